@@ -2,8 +2,10 @@
 
 import os
 import platform
+import re
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 
 
 def best_seconds(run: Callable[[], object], *, repeats: int = 3, cpu: bool = False) -> float:
@@ -18,14 +20,28 @@ def best_seconds(run: Callable[[], object], *, repeats: int = 3, cpu: bool = Fal
     return min(seconds)
 
 
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Floats get three significant digits."""
+    return "\n".join(_lines(header, rows))
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print Markdown, with three significant digits for floats."""
-    print(f"| {' | '.join(header)} |\n|{'---|' * len(header)}")
-    for row in rows:
-        cells = (f"{float(f'{c:.3g}'):,g}" if isinstance(c, float) else str(c) for c in row)
-        print(f"| {' | '.join(cells)} |", flush=True)
+    """Print each row of a Markdown table as soon as it is measured."""
+    for line in _lines(header, rows):
+        print(line, flush=True)
     print()
 
 
 def machine() -> str:
-    return f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
+    details = Path("/proc/cpuinfo")
+    named = details.exists() and re.search(r"model name\s*: (.+)", details.read_text())
+    processor = named[1] if named else platform.machine()
+    system = f"{platform.system()}, Python {platform.python_version()}"
+    return f"{os.cpu_count()} cores of an {processor}, {system}"
+
+
+def _lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    yield f"| {' | '.join(header)} |\n|{'---|' * len(header)}"
+    for row in rows:
+        cells = (f"{float(f'{c:.3g}'):,g}" if isinstance(c, float) else str(c) for c in row)
+        yield f"| {' | '.join(cells)} |"
