@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from unshaken.cli import terminal
-from unshaken.cli.options import PATH
+from unshaken.cli.options import PATH, seed_option
 from unshaken.cli.verdict import show_check
 
 
@@ -18,7 +18,7 @@ from unshaken.cli.verdict import show_check
     metavar="DIR",
     help="Where the drive and its report go.",
 )
-@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Another drive.")
+@seed_option
 @terminal.json_option
 def command(out: Path, seed: int, as_json: bool) -> None:
     """Simulate a drive, break some sensors, add potholes, and check it."""

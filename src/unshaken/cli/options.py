@@ -1,4 +1,4 @@
-"""What the commands of every job build their options from."""
+"""The options that mean the same in every command, and what commands build their own from."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -9,10 +9,45 @@ from unshaken.core.errors import InputError
 from unshaken.core.files import refuse_to_replace
 
 Command = Callable[..., None]
+Option = Callable[[Command], Command]
 PATH = click.Path(path_type=Path)
 
+seed_option = click.option(
+    "--seed",
+    type=click.IntRange(0),
+    default=0,
+    show_default=True,
+    metavar="N",
+    help="The same seed gives the same result.",
+)
+# The command receives the names, or None to have the channels found.
+axis_option = click.option(
+    "--axis",
+    multiple=True,
+    callback=lambda ctx, param, names: names or None,
+    metavar="CHANNEL",
+    help="The accelerometer's vertical channel, or its three axes. Repeatable.",
+)
+report_option = click.option("--report", type=PATH, metavar="FILE", help="Also write an HTML page.")
 
-def stacked(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+
+def method_option(paper: str, *, default: str | None = "default") -> Option:
+    """`--method`, where `paper` says in a few words what the job's paper does."""
+    choices = click.Choice(["default", "paper"], case_sensitive=False)
+    return click.option("--method", type=choices, default=default, help=f"`paper` is {paper}.")
+
+
+def model_option(made_by: str, *, name: str = "--model") -> Option:
+    """An optional model file, which the command `made_by` writes."""
+    return click.option(name, type=PATH, metavar="FILE", help=f"A model from `{made_by}`.")
+
+
+def out_option(what: str, *, metavar: str = "FILE", required: bool = False) -> Option:
+    """`--out`, with a sentence on `what` is written there."""
+    return click.option("--out", type=PATH, metavar=metavar, required=required, help=what)
+
+
+def stacked(*options: Option) -> Option:
     """Several options as one decorator. `--help` lists them in the order given."""
 
     def decorate(command: Command) -> Command:
@@ -23,10 +58,23 @@ def stacked(*options: Callable[[Command], Command]) -> Callable[[Command], Comma
     return decorate
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: list[Path]) -> None:
-    """Refuse, before any work, outputs that would replace an input or each other."""
+def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    """Refuse, before any work, outputs that cannot be written or would replace an input or
+    each other. The files that the command's options name, such as settings, are inputs too.
+    """
     named = [path for path in outputs if path]
+    read = [path for path in inputs if path] + _option_inputs()
     for number, path in enumerate(named):
-        refuse_to_replace(path, inputs)
+        refuse_to_replace(path, read)
         if path.resolve() in (other.resolve() for other in named[:number]):
             raise InputError(f"{path} is named for two outputs; name two files")
+
+
+def note_input(ctx: click.Context, path: Path) -> None:
+    """Tell `check_outputs` of a file that an option reads and the command never sees."""
+    ctx.meta.setdefault(__name__, []).append(path)
+
+
+def _option_inputs() -> list[Path]:
+    ctx = click.get_current_context(silent=True)
+    return ctx.meta.get(__name__, []) if ctx else []

@@ -1,18 +1,17 @@
 """The options of every command that serves a page, and how its address is shown."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import click
 
 from unshaken.cli import terminal
-from unshaken.cli.options import Command
+from unshaken.cli.options import Option, stacked
 
 if TYPE_CHECKING:
     from unshaken.web import LocalServer
 
 
-def serving_options(default_port: int) -> Callable[[Command], Command]:
+def serving_options(default_port: int) -> Option:
     """Add `--port` and `--lan`, which the command passes on to `LocalServer`."""
     port = click.option(
         "--port",
@@ -25,7 +24,7 @@ def serving_options(default_port: int) -> Callable[[Command], Command]:
     lan = click.option(
         "--lan", is_flag=True, help="Let other devices in, over HTTPS and with a secret link."
     )
-    return lambda command: port(lan(command))
+    return stacked(port, lan)
 
 
 def announce(server: "LocalServer") -> None:

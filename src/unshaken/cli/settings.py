@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from unshaken.cli.options import PATH
+from unshaken.cli.options import PATH, note_input
 
 if TYPE_CHECKING:
     from unshaken.workflows.settings import Settings
@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 def _load(ctx: click.Context, param: click.Parameter, path: Path | None) -> "Settings":
     from unshaken.workflows.settings import Settings
 
-    return Settings() if path is None else Settings.load(path)
+    if path is None:
+        return Settings()
+    note_input(ctx, path)
+    return Settings.load(path)
 
 
 # The command receives a `Settings`, which is empty when the option is not given.

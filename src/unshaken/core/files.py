@@ -20,6 +20,8 @@ def refuse_to_replace(target: PathLike, inputs: Iterable[PathLike]) -> None:
     existing = next(parent for parent in path.parents if parent.exists())
     if not existing.is_dir():
         raise InputError(f"cannot write {target}: {existing.name} is a file, not a folder")
+    if not os.access(existing, os.W_OK):
+        raise InputError(f"cannot write {target}: the folder {existing} is read-only")
     if path.exists() and any(Path(other).exists() and path.samefile(other) for other in inputs):
         raise InputError(f"{target} is also an input and will not be replaced; write elsewhere")
 
