@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from unshaken.cli.options import PATH
+from unshaken.cli.options import PATH, Command, Option
 
 if TYPE_CHECKING:
     from unshaken.core.recording import Recording
 
 Reader = Callable[[Path], "Recording"]
+# An option's flag and the settings that click takes for it.
+Declaration = tuple[str, dict[str, Any]]
 
 files_argument = click.argument("files", metavar="FILE...", nargs=-1, required=True, type=PATH)
 
@@ -23,7 +25,7 @@ def _units(_context: click.Context, _option: click.Parameter, given: tuple[str, 
     return {name.strip(): unit.strip() for name, _, unit in pairs}
 
 
-def _option(flag: str, metavar: str, text: str, **settings: Any) -> tuple[str, dict[str, Any]]:
+def _option(flag: str, metavar: str, text: str, **settings: Any) -> Declaration:
     return flag, {"metavar": metavar, "help": text, **settings}
 
 
@@ -57,16 +59,34 @@ _OPTIONS = {
 }
 
 
-def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+def grouped(name: str, options: dict[str, Declaration]) -> Option:
+    """Options that a command receives as one dictionary, `name`, of those that were given."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_group(**given: Any) -> None:
+            values = {key: given.pop(key) for key in options}
+            group = {key: value for key, value in values.items() if value not in (None, (), {})}
+            command(**given, **{name: group})
+
+        for key, (flag, settings) in reversed(options.items()):
+            click.option(flag, key, **settings)(with_group)
+        return with_group
+
+    return decorate
+
+
+# The command receives `reading`, the keywords of `unshaken.read` as plain data.
+reading_keywords = grouped("reading", _OPTIONS)
+
+
+def reading_options(command: Command) -> Command:
     """Add the reading options to a command, which receives them as one `read: Reader`."""
 
     @functools.wraps(command)
-    def with_reader(**given: Any) -> None:
+    def with_reader(reading: dict[str, Any], **given: Any) -> None:
         from unshaken.formats import read
 
-        options = {name: given.pop(name) for name in _OPTIONS}
-        command(read=functools.partial(read, **options), **given)
+        command(read=functools.partial(read, **reading), **given)
 
-    for name, (flag, settings) in reversed(_OPTIONS.items()):
-        click.option(flag, name, **settings)(with_reader)
-    return with_reader
+    return reading_keywords(with_reader)
