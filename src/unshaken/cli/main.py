@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from unshaken.cli import terminal
+from unshaken.cli import process, terminal
 from unshaken.cli.lazy_group import LazyGroup
 from unshaken.core.version import __version__
 
@@ -13,13 +13,22 @@ from unshaken.core.version import __version__
 class _Commands(LazyGroup):
     """Gives every command one way to fail."""
 
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        process.prepare()
+        return super().__call__(*arguments, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return self._invoke_or_fail(ctx)
+        except KeyboardInterrupt:
+            process.stop_unwinding()
+            terminal.error("interrupted")
+            sys.exit(terminal.INTERRUPTED)
+
+    def _invoke_or_fail(self, ctx: click.Context) -> Any:
         try:
             with terminal.showing_warnings():
                 return super().invoke(ctx)
-        except KeyboardInterrupt:
-            terminal.error("interrupted")
-            sys.exit(terminal.INTERRUPTED)
         except (click.ClickException, click.Abort, click.exceptions.Exit, BrokenPipeError):
             raise
         except Exception as error:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from unshaken.cli import process
 from unshaken.core.errors import UnshakenError, UnshakenWarning
 from unshaken.core.progress import Progress, no_progress
 
@@ -71,6 +72,7 @@ def error(text: str) -> None:
 
 def describe_failure(failure: Exception) -> str:
     """One line for any failure. With `UNSHAKEN_DEBUG` set, the traceback instead."""
+    process.raise_if_interrupted()
     if os.environ.get("UNSHAKEN_DEBUG"):
         raise failure
     if isinstance(failure, UnshakenError):
@@ -78,7 +80,8 @@ def describe_failure(failure: Exception) -> str:
     if isinstance(failure, MemoryError):
         return "out of memory; take a part with --channels, --from or --to"
     if isinstance(failure, OSError):
-        return f"{failure.filename or 'the system'}: {failure.strerror or failure}"
+        reason = failure.strerror or str(failure)
+        return f"{failure.filename}: {reason}" if failure.filename else reason
     return (
         f"a bug in unshaken ({type(failure).__name__}: {failure}); "
         "set UNSHAKEN_DEBUG=1 for a traceback to report"
