@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from unshaken.core.arrays import FloatArray
+from unshaken.dsp.noise import log_uniform
 from unshaken.shocks import simulation
 from unshaken.shocks.labelled import LabelledRide
 from unshaken.shocks.paper.training import VALIDATION_S
@@ -57,7 +58,7 @@ def buses(data: Path) -> list[Fold]:
         starts = simulation.scatter(rng, len(values) // (10 * BUS_HZ), length, len(values))
         for start in starts:
             bump = simulation.hann_bump(rng.uniform(0.1, 0.6), BUS_HZ)
-            peak = rng.choice((-1, 1)) * simulation.log_uniform(rng, 1, 8) * measured.std()
+            peak = rng.choice((-1, 1)) * log_uniform(1, 8, rng) * measured.std()
             simulation.add_at(values, start, peak * VEHICLES["truck"].crossing(bump, BUS_HZ))
         return labelled(values, BUS_HZ, np.column_stack((starts, starts + length)))
 

@@ -14,6 +14,7 @@ from unshaken.core.arrays import FloatArray, IntArray
 from unshaken.core.channel import Channel
 from unshaken.core.errors import InputError, require_positive
 from unshaken.core.recording import Recording
+from unshaken.dsp.noise import log_uniform
 
 PAPER_SHOCK_S = 1.4
 # Long enough for the least damped truck to ring down.
@@ -114,7 +115,7 @@ def simulate_ride(
     starts = scatter(rng, round(shocks_per_hour * seconds / 3600), length, count)
     for start in starts:
         response = vehicle.crossing(hann_bump(rng.uniform(*widths_s), rate_hz), rate_hz)
-        add_at(acceleration, start, rng.choice((-1, 1)) * log_uniform(rng, *peaks) * response)
+        add_at(acceleration, start, rng.choice((-1, 1)) * log_uniform(*peaks, rng) * response)
     return Ride(acceleration, rate_hz, np.column_stack((starts, starts + length)))
 
 
@@ -199,7 +200,3 @@ def add_at(signal: FloatArray, start: int, addition: FloatArray) -> None:
     """Add in place from `start` on, as far as the signal reaches."""
     part = signal[start : start + len(addition)]
     part += addition[: len(part)]
-
-
-def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))

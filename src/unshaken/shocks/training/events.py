@@ -3,13 +3,13 @@
 import numpy as np
 
 from unshaken.core.arrays import FloatArray
+from unshaken.dsp.noise import log_uniform
 from unshaken.shocks.simulation import (
     RESPONSE_S,
     Vehicle,
     add_at,
     coloured_noise,
     hann_bump,
-    log_uniform,
 )
 from unshaken.shocks.training.vibration import Rng
 
@@ -33,8 +33,8 @@ def random_shock(
     if rng.random() < 0.4:
         add_at(shock, int(rng.uniform(0, width_s) * rate_hz), rng.random() * _rattle(rng, rate_hz))
     if kind < 0.8 and rng.random() < 0.6:
-        delay = round(log_uniform(rng, 0.1, 1.0) * rate_hz)
-        add_at(shock, delay, log_uniform(rng, 0.4, 2) * shock)
+        delay = round(log_uniform(0.1, 1.0, rng) * rate_hz)
+        add_at(shock, delay, log_uniform(0.4, 2, rng) * shock)
     if rng.random() < 0.3:  # springs stiffen, and bump stops strike, in one direction only
         shock /= np.abs(shock).max()
         shock += rng.uniform(0.3, 2) * np.maximum(shock, 0) ** 3
@@ -60,7 +60,7 @@ def _rough_patch(rng: Rng, rate_hz: float) -> FloatArray:
     length_s = rng.uniform(0.15, 0.8)
     road = np.zeros(round((length_s + 0.3) * rate_hz))
     for start_s in (0, *rng.uniform(0, length_s, rng.integers(1, 6))):
-        width_s = log_uniform(rng, 0.03, 0.25)
+        width_s = log_uniform(0.03, 0.25, rng)
         height = rng.choice((-1, 1)) * rng.uniform(0.4, 1) * np.sqrt(width_s)
         add_at(road, int(start_s * rate_hz), height * hann_bump(width_s, rate_hz))
     return road
@@ -70,7 +70,7 @@ def _shudder(rng: Rng, rate_hz: float) -> FloatArray:
     """A jolt as a loose mount passes it on: a short swell of noise, with no shape left."""
     count, length_s = round(3 * rate_hz), rng.uniform(0.3, 1.1)
     hz = np.fft.rfftfreq(count, 1 / rate_hz)
-    gain = hz / (hz + 1.5) / np.hypot(1, (hz / log_uniform(rng, 4, 40)) ** 2)
+    gain = hz / (hz + 1.5) / np.hypot(1, (hz / log_uniform(4, 40, rng)) ** 2)
     progress = np.minimum(np.arange(count) / (length_s * rate_hz), 1) ** rng.uniform(0.4, 1)
     swell = np.sin(np.pi * progress) ** 2 * coloured_noise(rng, gain, count)
     return np.asarray(swell / np.abs(swell).max())
@@ -80,15 +80,15 @@ def _knock(rng: Rng, rate_hz: float) -> FloatArray:
     """A blow that bypasses the suspension: a half-sine pulse or a ringing structure."""
     seconds = np.arange(round(3 * rate_hz)) / rate_hz
     if rng.random() < 0.35:
-        width_s = max(log_uniform(rng, 0.004, 0.2), 3 / rate_hz)
+        width_s = max(log_uniform(0.004, 0.2, rng), 3 / rate_hz)
         return np.sin(np.pi * seconds / width_s) * (seconds < width_s)
-    angle = 2 * np.pi * log_uniform(rng, 2.5, 0.4 * rate_hz) * seconds
-    ringing = np.sin(angle) * np.exp(-np.minimum(log_uniform(rng, 0.03, 0.3) * angle, 50))
+    angle = 2 * np.pi * log_uniform(2.5, 0.4 * rate_hz, rng) * seconds
+    ringing = np.sin(angle) * np.exp(-np.minimum(log_uniform(0.03, 0.3, rng) * angle, 50))
     return np.asarray(ringing / np.abs(ringing).max())
 
 
 def _rattle(rng: Rng, rate_hz: float) -> FloatArray:
     seconds = np.arange(round(rate_hz)) / rate_hz
     noise = np.diff(rng.standard_normal(len(seconds) + 1))
-    burst = noise * np.exp(-seconds / log_uniform(rng, 0.03, 0.25))
+    burst = noise * np.exp(-seconds / log_uniform(0.03, 0.25, rng))
     return np.asarray(burst / np.abs(burst).max())

@@ -5,11 +5,12 @@ from dataclasses import dataclass, fields
 import numpy as np
 from numpy.typing import NDArray
 
+from unshaken.dsp.noise import log_uniform
 from unshaken.shocks.detector.background import TRAIT_COUNT, measure_background
 from unshaken.shocks.detector.bands import HOP_S, Floats, Grid, split_bands
 from unshaken.shocks.detector.features import FEATURE_COUNT, FRAME_HZ, FRAMES_BEFORE, features
 from unshaken.shocks.detector.network import REACH_FRAMES
-from unshaken.shocks.simulation import Ride, log_uniform
+from unshaken.shocks.simulation import Ride
 from unshaken.shocks.training.rides import random_ride
 
 EXAMPLE_FRAMES = 160
@@ -39,7 +40,7 @@ def simulate_examples(count: int, seed: int) -> Examples:
     )
     filled = 0
     while filled < count:
-        seconds = log_uniform(rng, *_LENGTHS_S[rng.choice(len(_LENGTHS_S), p=_LENGTH_SHARES)])
+        seconds = log_uniform(*_LENGTHS_S[rng.choice(len(_LENGTHS_S), p=_LENGTH_SHARES)], rng)
         # Whole examples waste nothing, and their transforms are quick.
         step_s = EXAMPLE_FRAMES // FRAME_HZ if seconds > 20 else 0.5
         new = _cut(random_ride(rng, round(seconds / step_s) * step_s))

@@ -3,8 +3,9 @@
 import numpy as np
 
 from unshaken.core.arrays import FloatArray
+from unshaken.dsp.noise import log_uniform
 from unshaken.shocks.gravity import remove_gravity
-from unshaken.shocks.simulation import Ride, add_at, log_uniform, scatter
+from unshaken.shocks.simulation import Ride, add_at, scatter
 from unshaken.shocks.training.events import random_shock
 from unshaken.shocks.training.vibration import Rng, random_vehicle, random_vibration
 
@@ -30,21 +31,21 @@ def random_ride(rng: Rng, seconds: float) -> Ride:
     if rng.random() < 0.25:
         vehicle = random_vehicle(rng)
     tidy_shocks = rng.random() < (0.75 if tidy else 0.15 if short else 0.4)
-    widest_s = rng.uniform(0.35, 0.9) if rng.random() < 0.65 else log_uniform(rng, 0.04, 0.35)
+    widest_s = rng.uniform(0.35, 0.9) if rng.random() < 0.65 else log_uniform(0.04, 0.35, rng)
     widths_s = (widest_s * rng.uniform(0.1, 0.35), widest_s)
-    largest = log_uniform(rng, 5, 14) if rng.random() < 0.85 else log_uniform(rng, 14, 300)
-    smallest = log_uniform(rng, 0.8, 1.6) if tidy_shocks else log_uniform(rng, 1.3, 4)
+    largest = log_uniform(5, 14, rng) if rng.random() < 0.85 else log_uniform(14, 300, rng)
+    smallest = log_uniform(0.8, 1.6, rng) if tidy_shocks else log_uniform(1.3, 4, rng)
     if rng.random() < 0.18:
-        per_s = log_uniform(rng, 0.001, 0.04)
+        per_s = log_uniform(0.001, 0.04, rng)
     else:
-        per_s = log_uniform(rng, 0.06, 0.3 if short else 0.17)
+        per_s = log_uniform(0.06, 0.3 if short else 0.17, rng)
     closest = round(_CLOSEST_S * fine_hz)
     number = min(rng.poisson(per_s * seconds), count // closest)
     starts = scatter(rng, number, closest, count + closest - round(_SHORTEST_SEEN_S * fine_hz))
     stops = starts.copy()
     for position, start in enumerate(starts):
         shock = random_shock(rng, vehicle, fine_hz, widths_s, tidy=tidy_shocks)
-        add_at(signal, start, rng.choice((-1, 1)) * log_uniform(rng, smallest, largest) * shock)
+        add_at(signal, start, rng.choice((-1, 1)) * log_uniform(smallest, largest, rng) * shock)
         energy = np.cumsum(shock**2)
         stops[position] += np.searchsorted(energy, _ENERGY_SHARE * energy[-1]) + oversampling
 
@@ -58,7 +59,7 @@ def _logged(
 ) -> FloatArray:
     if not tidy and rng.random() < 0.3:  # a soft mount, or a phone's own smoothing
         hz = np.fft.rfftfreq(len(signal), 1 / (rate_hz * oversampling))
-        corner_hz = log_uniform(rng, 4, max(0.4 * rate_hz, 8))
+        corner_hz = log_uniform(4, max(0.4 * rate_hz, 8), rng)
         smoothing = (1 + 1j * hz / corner_hz) ** -float(rng.integers(1, 4))
         signal = np.fft.irfft(np.fft.rfft(signal) * smoothing, len(signal))
     if oversampling > 1 and rng.random() < 0.5:
@@ -69,13 +70,13 @@ def _logged(
     if tidy:
         return signal
     level = np.median(np.abs(signal)) / 0.67
-    signal += level * log_uniform(rng, 0.003, 0.2) * rng.standard_normal(len(signal))
+    signal += level * log_uniform(0.003, 0.2, rng) * rng.standard_normal(len(signal))
     if rng.random() < 0.15:  # glitches too small for the cleaning to be sure of
         where = rng.integers(len(signal), size=rng.poisson(len(signal) / rate_hz / 15))
         signal[where] += rng.uniform(-6, 6, len(where)) * np.diff(signal).std()
     if rng.random() < 0.1:
         signal = signal.clip(*(level * rng.uniform(3.5, 8, 2) * (-1, 1)))
     if rng.random() < 0.15:
-        step = level * log_uniform(rng, 0.05, 0.6)
+        step = level * log_uniform(0.05, 0.6, rng)
         signal = np.round(signal / step) * step
     return signal

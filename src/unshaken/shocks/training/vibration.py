@@ -3,13 +3,13 @@
 import numpy as np
 
 from unshaken.core.arrays import FloatArray
+from unshaken.dsp.noise import log_uniform, wander
 from unshaken.shocks.simulation import (
     Vehicle,
     breakpoint_gain,
     coloured_noise,
     frequencies,
     level_changes,
-    log_uniform,
     road_gain,
 )
 
@@ -22,7 +22,7 @@ def random_vehicle(rng: Rng) -> Vehicle:
         ranges = ((0.95, 2.0), (0.15, 0.45), (4.0, 12.0), (0.08, 0.2))
     else:
         ranges = ((1.6, 4.2), (0.08, 0.3), (0.8, 4.5), (0.08, 0.25))
-    return Vehicle(*(log_uniform(rng, *bounds) for bounds in ranges))
+    return Vehicle(*(log_uniform(*bounds, rng) for bounds in ranges))
 
 
 def random_vibration(
@@ -34,37 +34,37 @@ def random_vibration(
     if tidy:
         return _unit(level * coloured_noise(rng, gain, count))
     total = np.zeros(count)
-    crossovers = log_uniform(rng, 2.5, 9), log_uniform(rng, 12, 60)
+    crossovers = log_uniform(2.5, 9, rng), log_uniform(12, 60, rng)
     below = [1 / (1 + (hz / crossover) ** 6) for crossover in crossovers]
-    freedom = log_uniform(rng, 0.08, 0.7)
+    freedom = log_uniform(0.08, 0.7, rng)
     for band, share in enumerate((below[0], below[1] - below[0], 1 - below[1])):
-        own = np.exp(freedom * _wander(rng, count, rate_hz, log_uniform(rng, 0.7, 10)))
+        own = np.exp(freedom * wander(count, rate_hz * log_uniform(0.7, 10, rng), rng))
         if band and rng.random() < 0.4:
-            rattle = _wander(rng, count, rate_hz, log_uniform(rng, 0.04, 0.4))
+            rattle = wander(count, rate_hz * log_uniform(0.04, 0.4, rng), rng)
             own *= np.exp(rng.uniform(0.1, 0.25 + 0.15 * band) * rattle)
         part = gain * np.sqrt(share)
         following = level ** rng.uniform(1 - 0.4 * band, 1)
         total += np.linalg.norm(part) * following * own * coloured_noise(rng, part, count)
     total = _unit(total)
     if rng.random() < 0.5:
-        total += log_uniform(rng, 0.03, 1.5) * _engine(rng, count, rate_hz)
+        total += log_uniform(0.03, 1.5, rng) * _engine(rng, count, rate_hz)
     if rng.random() < 0.5:
-        manoeuvres = _wander(rng, count, rate_hz, log_uniform(rng, 1, 5))
-        total += log_uniform(rng, 0.05, 0.8) * manoeuvres
+        manoeuvres = wander(count, rate_hz * log_uniform(1, 5, rng), rng)
+        total += log_uniform(0.05, 0.8, rng) * manoeuvres
     return _unit(total)
 
 
 def _random_gain(rng: Rng, vehicle: Vehicle, hz: FloatArray, tidy: bool) -> FloatArray:
     kind = rng.random()
     if kind < 0.08:  # a shaker, a machine or the sensor's own noise
-        low_hz, high_hz = log_uniform(rng, 0.05, 15), log_uniform(rng, 30, 3000)
+        low_hz, high_hz = log_uniform(0.05, 15, rng), log_uniform(30, 3000, rng)
         gain = hz / np.hypot(hz, low_hz) / np.hypot(1, (hz / high_hz) ** 2)
     elif kind < 0.52:
         gain = road_gain(
-            vehicle, hz, waviness=rng.uniform(1.5, 2.8), structure=log_uniform(rng, 3e-4, 0.15)
+            vehicle, hz, waviness=rng.uniform(1.5, 2.8), structure=log_uniform(3e-4, 0.15, rng)
         )
     else:
-        peak_hz, hop_hz = vehicle.bounce_hz * log_uniform(rng, 0.85, 1.15), rng.uniform(8, 15)
+        peak_hz, hop_hz = vehicle.bounce_hz * log_uniform(0.85, 1.15, rng), rng.uniform(8, 15)
         knees_hz = (0.15, *(peak_hz * np.array([0.5, 1, 1.6])), 0.72 * hop_hz, hop_hz, 1.6 * hop_hz)
         peaks_db = rng.uniform((-45, -20, 0, -12, -22, -18, -25), (-12, -4, 0, -2, -6, 0, -8))
         tail_db = peaks_db[-1] - np.cumsum(rng.uniform(0, (12, 16, 25, 20)))
@@ -72,9 +72,9 @@ def _random_gain(rng: Rng, vehicle: Vehicle, hz: FloatArray, tidy: bool) -> Floa
         gain = breakpoint_gain([(at, 10 ** (db / 10)) for at, db in points], hz)
     if not tidy:
         for _ in range(rng.integers(4)):
-            mode_hz, width = log_uniform(rng, 4, 250), log_uniform(rng, 0.04, 0.5)
+            mode_hz, width = log_uniform(4, 250, rng), log_uniform(0.04, 0.5, rng)
             mode = 1 / np.hypot(1, (hz - mode_hz) / (width * mode_hz)) * hz / (hz + mode_hz / 2)
-            gain = np.hypot(gain, log_uniform(rng, 0.05, 2.0) * mode)
+            gain = np.hypot(gain, log_uniform(0.05, 2.0, rng) * mode)
     return gain
 
 
@@ -85,34 +85,25 @@ def _random_level(rng: Rng, count: int, rate_hz: float) -> FloatArray:
             rng,
             count,
             rate_hz,
-            shape=log_uniform(rng, 1.4, 4),
-            shortest_s=log_uniform(rng, 0.8, 1.4) if kind < 0.4 else log_uniform(rng, 1.4, 8),
-            ramp_s=log_uniform(rng, 0.08, 0.8),
+            shape=log_uniform(1.4, 4, rng),
+            shortest_s=log_uniform(0.8, 1.4, rng) if kind < 0.4 else log_uniform(1.4, 8, rng),
+            ramp_s=log_uniform(0.08, 0.8, rng),
         )
     else:
-        slow = _wander(rng, count, rate_hz, log_uniform(rng, 1.5, 20))
+        slow = wander(count, rate_hz * log_uniform(1.5, 20, rng), rng)
         level = np.exp(max(rng.uniform(-0.1, 0.6), 0) * slow)
     if rng.random() < 0.15:
-        driving = _wander(rng, count, rate_hz, log_uniform(rng, 8, 30)) + rng.uniform(0, 1)
-        level *= np.clip(4 * driving, log_uniform(rng, 0.01, 0.2), 1)
+        driving = wander(count, rate_hz * log_uniform(8, 30, rng), rng) + rng.uniform(0, 1)
+        level *= np.clip(4 * driving, log_uniform(0.01, 0.2, rng), 1)
     return level
 
 
 def _engine(rng: Rng, count: int, rate_hz: float) -> FloatArray:
     """A wandering tone and its octave, which alias where the rate is low."""
-    speed = np.exp(rng.uniform(0, 0.3) * _wander(rng, count, rate_hz, log_uniform(rng, 2, 20)))
-    phase = 2 * np.pi * np.cumsum(log_uniform(rng, 7, 70) * speed) / rate_hz
-    load = np.exp(rng.uniform(0, 0.6) * _wander(rng, count, rate_hz, log_uniform(rng, 1, 10)))
+    speed = np.exp(rng.uniform(0, 0.3) * wander(count, rate_hz * log_uniform(2, 20, rng), rng))
+    phase = 2 * np.pi * np.cumsum(log_uniform(7, 70, rng) * speed) / rate_hz
+    load = np.exp(rng.uniform(0, 0.6) * wander(count, rate_hz * log_uniform(1, 10, rng), rng))
     return _unit(load * (np.sin(phase) + rng.random() * np.sin(2 * phase)))
-
-
-def _wander(rng: Rng, count: int, rate_hz: float, step_s: float) -> FloatArray:
-    """Smooth noise of about unit deviation that forgets itself within `step_s`."""
-    position = np.arange(count) * (4 / (rate_hz * step_s))
-    window = np.hanning(9)
-    knots = rng.standard_normal(int(position[-1]) + 1 + len(window))
-    smooth = np.convolve(knots, window / np.linalg.norm(window), "valid")
-    return np.interp(position, np.arange(len(smooth)), smooth)
 
 
 def _unit(signal: FloatArray) -> FloatArray:
