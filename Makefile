@@ -1,8 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SUDO := $(shell [ "$$(id -u)" = 0 ] || echo sudo)
+# $(call need,PACKAGE,PROGRAMS): install the package unless one of the programs is there.
+need = @PATH="$$PATH:/usr/sbin"; for program in $(2); do command -v $$program >/dev/null && exit; done; \
+	{ command -v apt-get >/dev/null && $(SUDO) apt-get update -q && $(SUDO) apt-get install -qy $(1); } \
+	|| echo "Could not install $(1). Its tests are skipped, and fail in CI."
 
-.PHONY: demo test lint programs
+.PHONY: demo test lint programs reference
 
 demo: .venv/core-installed
 	$(BIN)/unshaken demo
@@ -16,11 +20,12 @@ lint: .venv/all-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The browser tests need Chromium. Without it they are skipped, except in CI.
 programs:
-	@command -v $${CHROMIUM:-chromium} chromium-browser google-chrome >/dev/null \
-	|| { command -v apt-get >/dev/null && $(SUDO) apt-get update -q && $(SUDO) apt-get install -qy chromium; } \
-	|| echo "Could not install Chromium: install it yourself, or set CHROMIUM to its path."
+	$(call need,chromium,$${CHROMIUM:-chromium} chromium-browser google-chrome)
+	$(call need,mosquitto,mosquitto)
+
+reference: .venv/all-installed
+	$(BIN)/python -m tests.docs.reference
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
