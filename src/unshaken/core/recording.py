@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 from unshaken.core.channel import Channel
 from unshaken.core.errors import InputError
@@ -114,15 +115,18 @@ class Recording:
             return None
         return moment.timetz().isoformat("milliseconds")
 
+    @cached_property
+    def _by_name(self) -> dict[str, Channel]:
+        return {channel.name: channel for channel in self.channels}
+
     def __getitem__(self, name: str) -> Channel:
-        for channel in self.channels:
-            if channel.name == name:
-                return channel
+        if name in self._by_name:
+            return self._by_name[name]
         near = get_close_matches(name, self.names, n=5, cutoff=0.4) or self.names[:8]
         raise InputError(f"{self.source}: no channel {name!r}; it has {', '.join(map(repr, near))}")
 
     def __contains__(self, name: object) -> bool:
-        return name in self.names
+        return isinstance(name, str) and name in self._by_name
 
     def __iter__(self) -> Iterator[Channel]:
         return iter(self.channels)

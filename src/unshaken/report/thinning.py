@@ -1,17 +1,23 @@
 """Choosing the few samples of a long signal that a screen can show."""
 
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from unshaken.core.arrays import FloatArray, IntArray
 from unshaken.core.channel import Channel
+from unshaken.core.timebase import TimeBase
 
 # A line is broken where the wait for a reading is this many times the usual one.
 _GAP_STEPS = 8
+_PIECE_VALUES = 50_000
 
 # Start and end in seconds, and the points to spend between them.
 Detail = tuple[float, float, int]
+
+# The channels of one table share their clock, and searching it costs more than thinning one.
+_known_gaps: WeakKeyDictionary[TimeBase, IntArray] = WeakKeyDictionary()
 
 
 def thin(
@@ -42,9 +48,8 @@ def thin(
         first, stop = max(first - 1, 0), min(stop + 1, len(values))
         kept.append(first + _extremes(values[first:stop], spend))
 
-    before_gap = np.empty(0, np.int64)
-    if present is not None or not time.is_uniform:
-        before_gap = _gaps(seconds(np.arange(len(values))), most=max(points // 10, 1))
+    gaps = _clock_gaps(time) if present is None else _gaps(seconds(np.arange(len(values))))
+    before_gap = np.sort(gaps[: max(points // 10, 1)])
     index = np.unique(np.concatenate([*kept, before_gap, before_gap + 1]))
     after = np.searchsorted(index, before_gap) + 1
     middle = (seconds(before_gap) + seconds(before_gap + 1)) / 2
@@ -60,10 +65,20 @@ def _extremes(values: FloatArray, points: int) -> IntArray:
     blocks = values[: len(starts) * width].reshape(-1, width)
     rest = count - width
     ends = [0, rest + values[rest:].argmin(), rest + values[rest:].argmax(), count - 1]
-    return np.concatenate([starts + blocks.argmin(axis=1), starts + blocks.argmax(axis=1), ends])
+    # argmin copies all of a read-only array, so copy pieces that fit the processor's cache.
+    pieces = map(np.array, np.array_split(blocks, min(count // _PIECE_VALUES + 1, len(blocks))))
+    within = np.hstack([(piece.argmin(axis=1), piece.argmax(axis=1)) for piece in pieces])
+    return np.append(starts + within, ends)
 
 
-def _gaps(seconds: FloatArray, most: int) -> IntArray:
+def _clock_gaps(time: TimeBase) -> IntArray:
+    if time not in _known_gaps:
+        _known_gaps[time] = np.empty(0, np.int64) if time.is_uniform else _gaps(time.rising)
+    return _known_gaps[time]
+
+
+def _gaps(seconds: FloatArray) -> IntArray:
+    """The sample before each gap, the longest gap first."""
     steps = np.diff(seconds)
     forward = steps[steps > 0]
     if not len(forward):
@@ -71,4 +86,4 @@ def _gaps(seconds: FloatArray, most: int) -> IntArray:
     # Loggers that write in bursts have many tiny steps, so the median would be too short.
     usual = np.quantile(forward[:: max(len(forward) // 10_000, 1)], 0.9, method="lower")
     gaps = np.flatnonzero(steps > _GAP_STEPS * usual)
-    return np.sort(gaps[np.argsort(-steps[gaps])[:most]])
+    return gaps[np.argsort(-steps[gaps])]
