@@ -8,7 +8,8 @@ from scipy import signal
 
 from tests.diagnose.fans import BACK, FRONT, capture, examples, sound
 from unshaken.core.errors import InputError
-from unshaken.diagnose import Capture, Example, Sound, fit, load_model, plan
+from unshaken.diagnose import Capture, Example, Sound, fit, load, plan
+from unshaken.diagnose.bandwidth import original_rate_hz
 from unshaken.diagnose.conditions import deepest_sure, levels
 from unshaken.diagnose.fan import CONDITIONS
 from unshaken.diagnose.tones import tones_moved
@@ -163,6 +164,32 @@ def test_a_capture_at_another_rate(model, rate_hz):
     assert any("lower rate" in note for note in found.notes) == (rate_hz < RATE)
 
 
+def through_a_headset(take, gain):
+    """As a browser records a microphone of 16 kHz: resampled to 48, and rounded to 16 bits."""
+    raised = signal.resample(take.values[0], 3 * take.values.shape[1])
+    return Sound.of(np.rint(raised * gain * 2**15), rate_hz=3 * RATE)
+
+
+def test_bands_that_the_microphone_never_heard_are_no_evidence():
+    model = fit([Example("healthy", FRONT, through_a_headset(hiss(0), gain=0.9))])
+    found = ask(model, through_a_headset(hiss(1), gain=0.02).values, 3 * RATE)
+    assert (found.answer, found.evidence) == ("as before", ())
+
+
+def test_a_headset_is_compared_with_a_better_microphone_where_both_hear():
+    wide = Sound.of(np.random.default_rng(0).normal(size=9 * RATE), rate_hz=3 * RATE)
+    model = fit([Example("healthy", FRONT, wide)])
+    found = ask(model, through_a_headset(hiss(1), gain=0.5).values, 3 * RATE)
+    assert found.answer == "as before"
+    assert "lower rate" in found.notes[0]
+
+
+@pytest.mark.parametrize("tone_hz", [50, 2500, 3000, 5000, 5555, 7000])
+def test_a_pure_tone_was_not_resampled(tone_hz):
+    tone = Sound.of(np.sin(2 * np.pi * tone_hz * np.arange(48_000) / 48_000), rate_hz=48_000)
+    assert original_rate_hz(tone) == 48_000
+
+
 def test_examples_of_unequal_length_and_rate():
     takes = [sound("healthy", seconds=8, rate_hz=44_100), sound("holes.two", seconds=1.5)]
     model = fit([Example(take.source.split("/")[0], FRONT, take) for take in takes])
@@ -246,7 +273,7 @@ def test_a_condition_that_lacks_a_position():
 
 def test_a_saved_model_answers_alike(model, tmp_path):
     model.save(tmp_path / "fan.model")
-    opened, asked = load_model(tmp_path / "fan.model"), capture("holes.one")
+    opened, asked = load(tmp_path / "fan.model"), capture("holes.one")
     assert opened.predict(asked).probabilities == model.predict(asked).probabilities
 
 
@@ -255,4 +282,4 @@ def test_a_model_with_a_row_missing_is_refused(model, tmp_path):
     stored = file.load_model(path, lambda same: same, job="diagnose", newest_version=1)
     file.save_model(path, replace(stored, arrays={"rows-0": stored.arrays["rows-0"][1:]}))
     with pytest.raises(InputError, match="damaged"):
-        load_model(path)
+        load(path)

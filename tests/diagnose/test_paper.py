@@ -6,7 +6,7 @@ import torch
 
 from tests.diagnose.fans import BACK, FRONT, capture, examples
 from unshaken.core.errors import InputError
-from unshaken.diagnose import Example, Sound, load_model, plan
+from unshaken.diagnose import Example, Sound, load, plan
 from unshaken.diagnose.fan import fan_photo
 from unshaken.diagnose.paper.dqn import q_network
 from unshaken.diagnose.paper.environment import Environment
@@ -81,7 +81,7 @@ def test_the_networks_have_the_papers_shapes():
 def test_a_small_network_on_stacked_sounds_diagnoses_and_is_saved(environment, tmp_path):
     sounds = [i for i, view in enumerate(environment.views) if view.modality == "sound"]
     PaperModel.train(environment, sounds, epochs=60, filters=8).save(tmp_path / "model")
-    model = load_model(tmp_path / "model")
+    model = load(tmp_path / "model")
     assert [model.predict(capture(name, (FRONT, BACK))).condition for name in NAMES] == NAMES
     with pytest.raises(InputError, match="also needs back 1 ft"):
         model.predict(capture("healthy"))

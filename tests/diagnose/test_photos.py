@@ -5,7 +5,7 @@ import pytest
 
 from tests.diagnose.fans import FRONT, sound
 from unshaken.core.errors import InputError
-from unshaken.diagnose import Capture, Example, Photo, fit, load_model, plan
+from unshaken.diagnose import Capture, Example, Photo, fit, load, plan
 from unshaken.diagnose.fan import fan_photo
 
 NAMES = ["healthy", "blades lost.two", "holes.three"]
@@ -18,7 +18,7 @@ def photos():
 
 def test_photographs_are_diagnosed_also_after_saving(photos, tmp_path):
     fit(photos).save(tmp_path / "model")
-    model = load_model(tmp_path / "model")
+    model = load(tmp_path / "model")
     for name in NAMES:
         assert (
             model.predict(Capture("", [(FRONT, fan_photo(name, FRONT, seed=5))])).condition == name

@@ -1,12 +1,16 @@
 """What format 1 stored must open in every release. Add an archive for a new format; edit none."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tests.web.client import ask
+from unshaken import InputError
 from unshaken.diagnose import load_model, read_capture
+from unshaken.models import file
 from unshaken.phone import phone_server
 
 
@@ -25,6 +29,15 @@ def visit(stored):
 def test_a_stored_model_answers_as_it_did(stored, visit, method, novelty):
     found = load_model(stored / f"{method}.model").predict(read_capture(visit))
     assert (found.condition, found.novelty) == ("holes.two", pytest.approx(novelty, abs=0.01))
+
+
+@pytest.mark.parametrize(("method", "name"), [("default", "rows-0"), ("paper", "0.0.weight")])
+def test_a_model_with_impossible_values_is_refused(stored, method, name):
+    path = stored / f"{method}.model"
+    good = file.load_model(path, lambda same: same, job="diagnose", newest_version=1)
+    file.save_model(path, replace(good, arrays={**good.arrays, name: good.arrays[name] * np.nan}))
+    with pytest.raises(InputError, match="damaged"):
+        load_model(path)
 
 
 def test_a_stored_machine_opens_whole(stored, visit):

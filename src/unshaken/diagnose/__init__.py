@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from unshaken.diagnose.folders import read_take as read_take
     from unshaken.diagnose.methods import Diagnoser as Diagnoser
     from unshaken.diagnose.methods import fit as fit
+    from unshaken.diagnose.methods import load as load
     from unshaken.diagnose.methods import load_model as load_model
     from unshaken.diagnose.methods import plan as plan
     from unshaken.diagnose.results import Diagnosis as Diagnosis
@@ -29,7 +30,7 @@ __getattr__, __dir__, __all__ = lazy_exports(
         "evaluation": ["Evaluation", "evaluate"],
         "fan": ["simulate_fan"],
         "folders": ["read_capture", "read_examples", "read_take"],
-        "methods": ["Diagnoser", "fit", "load_model", "plan"],
+        "methods": ["Diagnoser", "fit", "load", "load_model", "plan"],
         "results": ["Diagnosis", "Evidence", "Plan"],
         "takes": ["Capture", "Example", "Photo", "Sound"],
     },

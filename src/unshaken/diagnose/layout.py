@@ -135,7 +135,7 @@ def _is_audio(file: Path) -> bool:
 
 
 def _visible(folder: Path) -> Iterator[Path]:
-    entries = sorted(folder.iterdir(), key=_natural_order)
+    entries = sorted(folder.iterdir() if folder.is_dir() else (), key=_natural_order)
     return (entry for entry in entries if not entry.name.startswith((".", "__MACOSX")))
 
 

@@ -10,6 +10,7 @@ from scipy.fft import next_fast_len
 
 from unshaken.core.arrays import FloatArray
 from unshaken.core.errors import InputError
+from unshaken.diagnose.bandwidth import original_rate_hz
 from unshaken.diagnose.takes import Sound
 from unshaken.diagnose.tones import tones_gone, tones_moved, tones_moved_among
 from unshaken.dsp.mel import Single, frame_power, frames_of, mel_edges, triangles
@@ -58,7 +59,7 @@ class Listener:
     @classmethod
     def suiting(cls, sounds: Sequence[Sound]) -> "Listener":
         """The finest description that every one of `sounds` allows."""
-        top_hz = min(_TOP_HZ, _TOP_SHARE * min(sound.rate_hz for sound in sounds))
+        top_hz = min(_TOP_HZ, _TOP_SHARE * min(map(original_rate_hz, sounds)))
         shortest = min(sounds, key=lambda sound: sound.seconds)
         # Two windows are needed to see how much a take varies.
         listener = cls(top_hz, min(max(1, _WINDOW_CYCLES / top_hz), shortest.seconds / 2))
@@ -86,16 +87,24 @@ class Listener:
                 f"{sound.source}: only {sound.seconds:.2g} s long; "
                 f"record at least {self.window_s:.2g} s"
             )
-        windows = self._windows(sound)
-        power, weights = self._short_time(windows, sound, _FRAMES_PER_WINDOW, self.bands)
+        windows, original_hz = self._windows(sound), original_rate_hz(sound)
+
+        def short_time(frames_per_window: int, bands: int) -> tuple[Single, Single]:
+            """Power as windows x frames x bins, and the weights that average bins into bands."""
+            length = round(self.window_s * sound.rate_hz / frames_per_window)
+            frame = next_fast_len(length, real=True)
+            # Adding power rather than samples keeps two channels from cancelling each other.
+            power = sum(frame_power(frames_of(row, frame, max(frame // 3, 1))) for row in windows)
+            return np.asarray(power), _band_weights(self, bands, sound.rate_hz, original_hz, frame)
+
+        power, weights = short_time(_FRAMES_PER_WINDOW, self.bands)
         if weights.shape[1] < max(_MIN_BANDS, self.bands // 4):
             raise InputError(
-                f"{sound.source}: {sound.rate_hz:g} Hz is too slow for examples that reach "
+                f"{sound.source}: {original_hz:g} Hz is too slow for examples that reach "
                 f"{self.top_hz:g} Hz; record as they were recorded"
             )
         spectrum = _decibels(power.mean(axis=1)) @ weights
-        flutter_bands = self.columns - self.bands
-        power, weights = self._short_time(windows, sound, _FLUTTER_FRAMES_PER_WINDOW, flutter_bands)
+        power, weights = short_time(_FLUTTER_FRAMES_PER_WINDOW, self.columns - self.bands)
         lower, upper = np.quantile(_decibels(power @ weights), (0.25, 0.75), axis=1)
         rows = np.full((windows.shape[1], self.columns), np.nan)
         rows[:, : spectrum.shape[1]] = spectrum
@@ -141,22 +150,15 @@ class Listener:
             raise InputError(f"{sound.source}: almost nothing but silence; record again")
         return windows[:, alive]
 
-    def _short_time(
-        self, windows: Single, sound: Sound, frames_per_window: int, bands: int
-    ) -> tuple[Single, Single]:
-        """Power as windows x frames x bins, and the weights that average bins into bands."""
-        frame = next_fast_len(round(self.window_s * sound.rate_hz / frames_per_window), real=True)
-        # Adding power rather than samples keeps two channels from cancelling each other.
-        power = sum(frame_power(frames_of(row, frame, max(frame // 3, 1))) for row in windows)
-        return np.asarray(power), _band_weights(self, bands, sound.rate_hz, frame)
-
 
 @lru_cache(maxsize=32)
-def _band_weights(listener: Listener, bands: int, rate_hz: float, frame: int) -> Single:
+def _band_weights(
+    listener: Listener, bands: int, rate_hz: float, original_hz: float, frame: int
+) -> Single:
     edges_hz = listener.edges_hz(bands)
     # A little slack, for a logger whose clock runs slightly slower today.
     weights = triangles(
-        edges_hz[edges_hz < 1.02 * _TOP_SHARE * rate_hz], rate_hz=rate_hz, frame=frame
+        edges_hz[edges_hz < 1.02 * _TOP_SHARE * original_hz], rate_hz=rate_hz, frame=frame
     )
     return weights / np.maximum(weights.sum(axis=0), 1e-9)
 

@@ -66,7 +66,7 @@ def fit(
     return system.fit(examples, seed=seed, progress=progress)
 
 
-def load_model(path: PathLike) -> Diagnoser:
+def load(path: PathLike) -> Diagnoser:
     """Open a model that `save` wrote."""
 
     def build(stored: file.ModelFile) -> Diagnoser:
@@ -77,3 +77,7 @@ def load_model(path: PathLike) -> Diagnoser:
         return PaperModel.from_file(stored)
 
     return file.load_model(path, build, job=JOB, newest_version=FORMAT_VERSION)
+
+
+# The name that release 0.1 documented.
+load_model = load

@@ -1,6 +1,8 @@
 """The simulated fan as folders, for the commands and for the app."""
 
+import io
 import math
+import shutil
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -32,10 +34,21 @@ def write_demo(folder: Path, *, seed: int = 0) -> Demo:
     """Write two runs of sounds and pictures, and a machine that was taught the first's sounds."""
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder} is not empty; name a new folder with --out")
+    demo = Demo(folder / "runs", folder / "runs" / "1", folder / "machines")
+    try:
+        _fill(demo, seed)
+    except BaseException:
+        # Half a demo would teach half a fan, and keep the next try out of the folder.
+        for part in demo.runs, demo.machines:
+            shutil.rmtree(part, ignore_errors=True)
+        raise
+    return demo
+
+
+def _fill(demo: Demo, seed: int) -> None:
     photos = find_spec("PIL") is not None
     if not photos:
         warn("the pictures are left out; to get them: pip install pillow")
-    demo = Demo(folder / "runs", folder / "runs" / "1", folder / "machines")
     spots = {name: _spot(place) for name, place in fan.POSITIONS.items()}
     floor = Floor(fan.SIZE_M, fan.SIZE_M, fan.HUB_HEIGHT_M, obstacles=(_BENCH,), spots=spots)
     machine = Machine.create(demo.machines / "Desk fan", floor)
@@ -43,7 +56,6 @@ def write_demo(folder: Path, *, seed: int = 0) -> Demo:
         _write(example, demo.runs / example.run)
         if example.run == demo.examples.name and isinstance(example.take, Sound):
             _write(example, machine.folder / "examples")
-    return demo
 
 
 def _spot(place: fan.Place) -> Spot:
@@ -55,8 +67,11 @@ def _spot(place: fan.Place) -> Spot:
 def _write(example: Example, root: Path) -> None:
     take, folder = example.take, root / example.condition / example.position
     if isinstance(take, Sound):
-        with atomic_write(folder / "sound.wav") as scratch:
-            soundfile.write(scratch, take.values.T / 2, round(take.rate_hz))
+        # Made in memory, as libsndfile does not say why a file could not be written.
+        packed = io.BytesIO()
+        soundfile.write(packed, take.values.T / 2, round(take.rate_hz), format="WAV")
+        name, content = "sound.wav", packed.getvalue()
     else:
-        with atomic_write(folder / "photo.jpg") as scratch:
-            scratch.write_bytes(encode_image(take.pixels))
+        name, content = "photo.jpg", encode_image(take.pixels)
+    with atomic_write(folder / name) as scratch:
+        scratch.write_bytes(content)

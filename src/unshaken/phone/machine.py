@@ -72,7 +72,7 @@ class Machine:
     def teach_visit(self, condition: object, visit: str) -> None:
         """Learn from a past visit, once someone has found out what the condition was."""
         folder = self.history.folder_of(visit)
-        files = take_files(folder) if folder.is_dir() else []
+        files = take_files(folder)
         if not files:
             raise InputError("nothing was captured on this visit")
         takes = [
@@ -142,7 +142,7 @@ class Machine:
         return self._examples
 
     def _filed(self) -> list[Filed]:
-        return filed(self._taught, take_files(self._taught)) if self._taught.is_dir() else []
+        return filed(self._taught, take_files(self._taught))
 
     def _name_of(self, take: Filed) -> str:
         return take.file.relative_to(self._taught).as_posix()

@@ -1,7 +1,8 @@
 """The files of this job: sites and priors in, and tables out."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from zipfile import is_zipfile
 
@@ -41,15 +42,17 @@ def read_priors(path: PathLike) -> Priors:
     return Priors(laws)
 
 
-def write_table(table: pl.DataFrame, path: PathLike, *, inputs: Iterable[PathLike] = ()) -> None:
-    """Write CSV atomically. Names stay text when a spreadsheet opens it."""
-    require_csv(path)
-    safe = table.with_columns(
-        column.replace({text: spreadsheet_text(text) for text in column.drop_nulls().unique()})
-        for column in table.select(pl.col(pl.String))
-    )
-    with atomic_write(path, inputs=inputs) as scratch:
-        safe.rename(spreadsheet_text).write_csv(scratch)
+def write_tables(tables: Mapping[Path, pl.DataFrame]) -> None:
+    """Write all as CSV, or none. Names stay text when a spreadsheet opens them."""
+    with ExitStack() as written:
+        for path, table in tables.items():
+            safe = table.with_columns(
+                names.replace(
+                    {name: spreadsheet_text(name) for name in names.drop_nulls().unique()}
+                )
+                for names in table.select(pl.col(pl.String))
+            )
+            safe.rename(spreadsheet_text).write_csv(written.enter_context(atomic_write(path)))
 
 
 def require_csv(path: PathLike) -> None:

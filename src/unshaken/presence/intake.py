@@ -99,11 +99,8 @@ class Intake:
         if not 0 <= lateness_s <= LONGEST_SILENCE * step_s:
             longest = LONGEST_SILENCE * step_s
             raise InputError(f"the lateness is {lateness_s:g} s; it must be 0 to {longest:g} s")
-        self._nodes, self._step_s, self._lateness_s = (
-            places_by_spelling(site.nodes),
-            step_s,
-            lateness_s,
-        )
+        self._nodes = places_by_spelling(site.nodes)
+        self._step_s, self._lateness_s = step_s, lateness_s
         self._keys = links[:, 0] * len(site.nodes) + links[:, 1]
         self.channels = list(channels)
         self.dropped: Counter[str] = Counter()

@@ -68,6 +68,13 @@ class Simulated:
     log: pl.DataFrame
     truth: list[Label]
 
+    def tables(self) -> dict[str, pl.DataFrame]:
+        """All four by their names, with the columns that `read_log` and `read_labels` take."""
+        labels = {"walk_labels": self.walk_labels, "truth": self.truth}
+        return {"walk": self.walk, "log": self.log} | {
+            name: pl.DataFrame(rows, Label._fields, orient="row") for name, rows in labels.items()
+        }
+
 
 def office_floor(segments: int = 4) -> Site:
     """A corridor with an office on both sides of each 4.5 m, and four lamps in each office."""

@@ -8,7 +8,7 @@ import click
 from unshaken.cli import terminal
 from unshaken.cli.diagnose.evaluate import show_evaluation
 from unshaken.cli.diagnose.plan import show_plan
-from unshaken.cli.options import PATH
+from unshaken.cli.options import PATH, seed_option
 
 
 @click.command("demo")
@@ -20,7 +20,7 @@ from unshaken.cli.options import PATH
     metavar="DIR",
     help="A new or empty folder.",
 )
-@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Other recordings.")
+@seed_option
 @terminal.json_option
 def command(out: Path, seed: int, as_json: bool) -> None:
     """Simulate a fan in six conditions from eight positions, and diagnose it by sound."""

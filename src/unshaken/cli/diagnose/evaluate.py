@@ -8,9 +8,8 @@ import click
 
 from unshaken.cli import terminal
 from unshaken.cli.diagnose.options import folder_argument, method_options, modality_option
-from unshaken.cli.options import PATH
+from unshaken.cli.options import check_outputs, report_option
 from unshaken.cli.reading import Reader, reading_options
-from unshaken.core.files import refuse_to_replace
 from unshaken.core.wording import counted
 
 if TYPE_CHECKING:
@@ -28,11 +27,11 @@ if TYPE_CHECKING:
     "teaching all others.",
 )
 @click.option("--clip", "clip_s", type=float, metavar="S", help="Test on clips of this length.")
-@click.option("--report", type=PATH, metavar="FILE", help="Also write an HTML page.")
+@report_option
 @modality_option
 @method_options
-@terminal.json_option
 @reading_options
+@terminal.json_option
 def command(
     folder: Path,
     teach: str,
@@ -51,10 +50,10 @@ def command(
     from unshaken import diagnose
     from unshaken.diagnose.layout import files_in
 
+    check_outputs([report], files_in(folder))
     with terminal.progress() as progress:
+        progress("Reading the takes", 0)
         examples = diagnose.read_examples(folder, modality=modality, read=read)
-        if report:
-            refuse_to_replace(report, files_in(folder))
         learn = partial(diagnose.fit, **method)
         result = diagnose.evaluate(
             examples, learn=learn, teach=teach, clip_s=clip_s, progress=progress
@@ -63,7 +62,13 @@ def command(
         from unshaken.report.diagnosis import write_evaluation
 
         write_evaluation(report, result, title=folder.resolve().name)
-    terminal.emit(result, lambda: show_evaluation(result), as_json=as_json)
+
+    def show() -> None:
+        show_evaluation(result)
+        if report:
+            terminal.line(f"Report: {report}")
+
+    terminal.emit(result, show, as_json=as_json)
 
 
 def show_evaluation(result: "Evaluation") -> None:

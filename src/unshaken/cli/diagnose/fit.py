@@ -8,19 +8,18 @@ import click
 
 from unshaken.cli import terminal
 from unshaken.cli.diagnose.options import folder_argument, method_options, modality_option
-from unshaken.cli.options import PATH
+from unshaken.cli.options import check_outputs, out_option
 from unshaken.cli.reading import Reader, reading_options
-from unshaken.core.files import refuse_to_replace
 from unshaken.core.wording import counted
 
 
 @click.command("fit")
 @folder_argument
-@click.option("--out", type=PATH, required=True, metavar="MODEL", help="Where it goes.")
+@out_option("The model file.", metavar="MODEL", required=True)
 @modality_option
 @method_options
-@terminal.json_option
 @reading_options
+@terminal.json_option
 def command(
     folder: Path, out: Path, modality: str | None, as_json: bool, read: Reader, **method: Any
 ) -> None:
@@ -32,9 +31,10 @@ def command(
     from unshaken import diagnose
     from unshaken.diagnose.layout import files_in
 
+    check_outputs([out], files_in(folder))
     with terminal.progress() as progress:
+        progress("Reading the takes", 0)
         examples = diagnose.read_examples(folder, modality=modality, read=read)
-        refuse_to_replace(out, files_in(folder))
         model = diagnose.fit(examples, progress=progress, **method)
     model.save(out)
     takes = Counter(example.condition for example in examples if example.view in model.views)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from unshaken.cli import terminal
-from unshaken.cli.options import PATH
+from unshaken.cli.options import PATH, check_outputs
 
 
 @click.command("markers")
@@ -33,6 +33,7 @@ def command(out: Path, marker_set: int, as_json: bool) -> None:
     from unshaken.phone.floor import TAG_MM
     from unshaken.phone.sheets import sheets_page
 
+    check_outputs([out], [])
     write_text(out, sheets_page(marker_set))
     terminal.emit(
         {"page": out, "set": marker_set, "tag_mm": TAG_MM},

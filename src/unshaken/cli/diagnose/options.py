@@ -2,28 +2,19 @@
 
 import click
 
-from unshaken.cli.options import PATH, Command
+from unshaken.cli.options import PATH, method_option, seed_option, stacked
 
 folder_argument = click.argument("folder", metavar="DIR", type=PATH)
 modality_option = click.option(
     "--modality",
-    type=click.Choice(["sound", "photo"]),
+    type=click.Choice(["sound", "photo"], case_sensitive=False),
     help="Use only sound and vibration, or only photographs.",
 )
-
-
-def method_options(command: Command) -> Command:
-    """Add `method`, `encoder` and `seed`, as `diagnose.fit` takes them."""
-    method = click.option(
-        "--method",
-        type=click.Choice(["default", "paper"]),
-        default="default",
-        help="`paper` is the DQN and the prototypical network, and needs torch.",
-    )
-    encoder = click.option(
+# `method`, `encoder` and `seed`, as `diagnose.fit` takes them.
+method_options = stacked(
+    method_option("the DQN and the prototypical network, and needs torch"),
+    click.option(
         "--encoder", metavar="NAME", help="A timm model for photographs, by name or folder."
-    )
-    seed = click.option(
-        "--seed", type=click.IntRange(0), default=0, metavar="N", help="For the paper's networks."
-    )
-    return method(encoder(seed(command)))
+    ),
+    seed_option,
+)

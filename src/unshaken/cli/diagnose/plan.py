@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 @folder_argument
 @modality_option
 @method_options
-@terminal.json_option
 @reading_options
+@terminal.json_option
 def command(folder: Path, modality: str | None, as_json: bool, read: Reader, **method: Any) -> None:
     """Rank positions, and choose the fewest captures worth taking.
 
@@ -28,6 +28,7 @@ def command(folder: Path, modality: str | None, as_json: bool, read: Reader, **m
     from unshaken import diagnose
 
     with terminal.progress() as progress:
+        progress("Reading the takes", 0)
         examples = diagnose.read_examples(folder, modality=modality, read=read)
         plan = diagnose.plan(examples, progress=progress, **method)
     terminal.emit(plan, lambda: show_plan(plan), as_json=as_json)

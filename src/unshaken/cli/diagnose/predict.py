@@ -21,8 +21,8 @@ _STYLES = {"good": "bold green", "warn": "bold yellow", "bad": "bold red"}
 @click.argument("model_file", metavar="MODEL", type=PATH)
 @click.argument("captures", metavar="CAPTURE...", nargs=-1, required=True, type=PATH)
 @modality_option
-@terminal.json_option
 @reading_options
+@terminal.json_option
 def command(
     model_file: Path, captures: tuple[Path, ...], modality: str | None, as_json: bool, read: Reader
 ) -> None:
@@ -33,7 +33,7 @@ def command(
     """
     from unshaken import diagnose
 
-    model = diagnose.load_model(model_file)
+    model = diagnose.load(model_file)
     batch = each_file(
         captures,
         lambda path: model.predict(diagnose.read_capture(path, modality=modality, read=read)),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from unshaken.cli import terminal
-from unshaken.cli.options import PATH, check_outputs
+from unshaken.cli.options import PATH, check_outputs, report_option, seed_option
 from unshaken.cli.presence import options, showing
 from unshaken.core.wording import duration
 
@@ -19,12 +19,11 @@ if TYPE_CHECKING:
 @click.argument("log", metavar="", type=PATH, required=False)
 @click.option("--labels", type=PATH, metavar="FILE", help="Who was really where during LOG.")
 @click.option("--no-walk", is_flag=True, help="Try a SITE without its calibration walk.")
-@options.report_option
+@report_option
 @options.scenario_options
 @options.switching_options
-@options.method_option
-@options.mesh_loss_option
-@options.seed_option
+@options.method_options
+@seed_option
 @terminal.json_option
 def command(
     source: Path | None,
@@ -52,11 +51,12 @@ def command(
         raise click.UsageError("give a SITE alone, or a MODEL and a LOG with --labels")
     if log and (scenario or no_walk):
         raise click.UsageError("the options of a simulation do not apply to a LOG")
-    check_outputs([report], [path for path in (source, log, labels) if path])
+    check_outputs([report], [source, log, labels])
     rule, made_up = presence.Switching(**switching), presence.Scenario(**scenario)
     with terminal.progress() as progress:
         if source and log and labels:
             model, truth = presence.load(source), presence.read_labels(labels)
+            progress(f"Reading {log.name}", 0)
             readings, title = presence.read_log(log), log.name
         else:
             progress("Simulating", 0)

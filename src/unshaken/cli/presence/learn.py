@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from unshaken.cli import terminal
-from unshaken.cli.options import PATH, check_outputs
+from unshaken.cli.options import PATH, check_outputs, out_option
 from unshaken.cli.presence.showing import advice_of, show_advice
 from unshaken.core.wording import counted
 
@@ -14,9 +14,11 @@ from unshaken.core.wording import counted
 @click.argument("site", type=PATH)
 @click.argument("log", type=PATH, required=False)
 @click.option("--labels", type=PATH, metavar="FILE", help="start_s, end_s and area, or `empty`.")
-@click.option("--out", type=PATH, required=True, metavar="MODEL", help="Where it goes.")
+@out_option("The model file.", metavar="MODEL", required=True)
 @click.option("--priors", type=PATH, metavar="FILE", help="Starting rates from `presence priors`.")
-@click.option("--step", type=float, default=1.0, metavar="S", help="A step's length.  [default: 1]")
+@click.option(
+    "--step", type=float, default=1.0, metavar="S", show_default=True, help="A step's length."
+)
 @terminal.json_option
 def command(
     site: Path,
@@ -35,7 +37,7 @@ def command(
     from unshaken import presence
     from unshaken.presence.rates import DEFAULT_PRIORS
 
-    check_outputs([out], [path for path in (site, log, labels, priors) if path])
+    check_outputs([out], [site, log, labels, priors])
     plan = presence.read_site(site)
     marked = presence.read_labels(labels) if labels else None
     rates = presence.read_priors(priors) if priors else DEFAULT_PRIORS

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from unshaken.cli import terminal
-from unshaken.cli.options import PATH, check_outputs
+from unshaken.cli.options import PATH, check_outputs, out_option, report_option
 from unshaken.cli.presence import options, showing
 from unshaken.core.wording import counted, duration
 
@@ -21,21 +21,21 @@ _DECIMALS = 4
 @click.command("locate")
 @click.argument("model", type=PATH)
 @click.argument("log", type=PATH)
-@click.option("--out", type=PATH, metavar="FILE", help="A CSV of each area's probability.")
+@out_option("A CSV of each area's probability.")
 @click.option("--switches", type=PATH, metavar="FILE", help="A CSV of each change of state.")
-@options.report_option
+@report_option
 @click.option("--learnt", type=PATH, metavar="MODEL", help="A copy with the rates learnt.")
 @click.option("--fixed-rates", is_flag=True, help="Do not learn the rates from this log.")
 @click.option(
     "--lateness",
     type=float,
     default=5.0,
+    show_default=True,
     metavar="S",
-    help="How far out of order a reading may be.  [default: 5]",
+    help="How far out of order a reading may be.",
 )
 @options.switching_options
-@options.method_option
-@options.mesh_loss_option
+@options.method_options
 @terminal.json_option
 def command(
     model: Path,
@@ -53,7 +53,7 @@ def command(
 ) -> None:
     """Say where people are in each step of a log, from the readings before it."""
     from unshaken import presence
-    from unshaken.presence.files import require_csv, write_table
+    from unshaken.presence.files import require_csv, write_tables
     from unshaken.workflows.occupancy import locate
 
     check_outputs([out, switches, report, learnt], [model, log])
@@ -76,9 +76,9 @@ def command(
     steps = located.steps
     if out:
         rounded = replace(steps, probability=steps.probability.round(_DECIMALS))
-        write_table(rounded.to_polars(), out)
+        write_tables({out: rounded.to_polars()})
     if switches:
-        write_table(steps.switches(), switches)
+        write_tables({switches: steps.switches()})
     if learnt:
         located.model.save(learnt)
     if report:

@@ -1,44 +1,17 @@
 """The options that several presence commands share."""
 
-import functools
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from unshaken.cli.options import PATH, Command
+from unshaken.cli.options import stacked
+from unshaken.cli.reading import Declaration, grouped
 
 if TYPE_CHECKING:
     from unshaken.presence import PresenceModel
 
 
-report_option = click.option(
-    "--report", type=PATH, metavar="FILE", help="A page that replays the floor plan."
-)
-seed_option = click.option(
-    "--seed", type=click.IntRange(0), default=0, help="For all that is random."
-)
-
-
-def _grouped(
-    name: str, options: dict[str, tuple[str, dict[str, Any]]]
-) -> Callable[[Command], Command]:
-    """Options that a command receives as one dictionary, `name`, of those that were given."""
-
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def with_group(**given: Any) -> None:
-            values = {key: given.pop(key) for key in options}
-            command(**given, **{name: {k: v for k, v in values.items() if v is not None}})
-
-        for key, (flag, settings) in reversed(options.items()):
-            click.option(flag, key, **settings)(with_group)
-        return with_group
-
-    return decorate
-
-
-def _number(flag: str, metavar: str, text: str, default: float) -> tuple[str, dict[str, Any]]:
+def _number(flag: str, metavar: str, text: str, default: float) -> Declaration:
     return flag, {
         "type": type(default),
         "metavar": metavar,
@@ -46,7 +19,7 @@ def _number(flag: str, metavar: str, text: str, default: float) -> tuple[str, di
     }
 
 
-scenario_options = _grouped(
+scenario_options = grouped(
     "scenario",
     {
         "hours": _number("--hours", "H", "How long a stretch of use to simulate.", 2.0),
@@ -57,7 +30,7 @@ scenario_options = _grouped(
         "loss": _number("--loss", "SHARE", "How many of the probes are lost.", 0.05),
     },
 )
-switching_options = _grouped(
+switching_options = grouped(
     "switching",
     {
         "on_above": _number("--on", "P", "The probability that switches an area on.", 0.7),
@@ -65,15 +38,17 @@ switching_options = _grouped(
         "hold_s": _number("--hold", "S", "... for this long.", 10.0),
     },
 )
-method_option = click.option(
-    "--method",
-    type=click.Choice(["default", "paper", "mesh"]),
-    default="default",
-    help="paper: our reconstruction of the chapter's variational Bayes. "
-    "mesh: the default, as the nodes would run it among themselves.",
-)
-mesh_loss_option = click.option(
-    "--mesh-loss", type=float, metavar="SHARE", help="How many of the mesh's messages are lost."
+method_options = stacked(
+    click.option(
+        "--method",
+        type=click.Choice(["default", "paper", "mesh"], case_sensitive=False),
+        default="default",
+        help="`paper` is our reconstruction of the chapter's variational Bayes, and `mesh` the "
+        "default as the nodes would run it among themselves.",
+    ),
+    click.option(
+        "--mesh-loss", type=float, metavar="SHARE", help="How many of the mesh's messages are lost."
+    ),
 )
 
 

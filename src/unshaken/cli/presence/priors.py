@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from unshaken.cli import terminal
-from unshaken.cli.options import PATH, check_outputs
+from unshaken.cli.options import PATH, check_outputs, out_option
 from unshaken.core.wording import duration, number
 
 
@@ -21,7 +21,7 @@ def _counts(_: click.Context, __: click.Parameter, rows: tuple[str, ...]) -> lis
 
 @click.command("priors")
 @click.argument("models", metavar="[MODEL]...", nargs=-1, type=PATH)
-@click.option("--out", type=PATH, metavar="FILE", help="The priors, for `presence learn --priors`.")
+@out_option("The priors, for `presence learn --priors`.")
 @click.option(
     "--counts",
     multiple=True,
@@ -47,7 +47,7 @@ def command(
         text = f"Dirichlet prior: {', '.join(number(value, 4) for value in alpha)}"
         terminal.emit({"alpha": alpha}, lambda: terminal.line(text), as_json=as_json)
         return
-    check_outputs([out], list(models))
+    check_outputs([out], models)
     priors = presence.best_priors(map(presence.load, models))
     if out:
         priors.save(out)

@@ -132,12 +132,19 @@ class PaperModel:
         settings = file.settings
         tensors = {name: torch.from_numpy(array) for name, array in file.arrays.items()}
         prototypes, views = tensors.pop("prototypes"), [View(*view) for view in settings["views"]]
-        if prototypes.shape != (len(settings["conditions"]), _EMBEDDING):
-            raise ValueError("the prototypes do not fit the conditions")
+        conditions = list(map(str, settings["conditions"]))
+        seconds, high_hz = float(settings["seconds"]), float(settings["high_hz"])
+        if not (
+            prototypes.shape == (len(conditions), _EMBEDDING)
+            and len(conditions) > 1
+            and all(np.isfinite(array).all() for array in file.arrays.values())
+            and seconds > 0
+            and high_hz > 0
+        ):
+            raise ValueError("the model holds impossible values")
         network = embedding_network(len(views), len(tensors["0.0.weight"]))
         network.load_state_dict(tensors)
-        seconds, high_hz = float(settings["seconds"]), float(settings["high_hz"])
-        return cls(views, settings["conditions"], seconds, high_hz, network.eval(), prototypes)
+        return cls(views, conditions, seconds, high_hz, network.eval(), prototypes)
 
 
 def _stacked(environment: Environment, captures: Sequence[int], condition: int) -> torch.Tensor:

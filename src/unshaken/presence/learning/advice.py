@@ -82,13 +82,8 @@ def likeness(sight: Sight) -> dict[tuple[int, int], float]:
     shape = sight.area_count, sight.link_count
     responses = sparse.csr_array((units, (sight.edge_areas, sight.edge_links)), shape)
     pairs = sparse.triu(responses @ responses.T, 1).tocoo()
-    return dict(
-        zip(
-            zip(pairs.row.tolist(), pairs.col.tolist(), strict=True),
-            pairs.data.tolist(),
-            strict=True,
-        )
-    )
+    found = zip(pairs.row.tolist(), pairs.col.tolist(), pairs.data.tolist(), strict=True)
+    return {(first, second): cosine for first, second, cosine in found}
 
 
 def alike_areas(
