@@ -87,7 +87,7 @@ def test_compression_warns_on_standard_error(cli, ride):
     ran = cli("shocks", "synthesize", ride, "--out", "s.csv", "--seconds", 60, "--compress", 20)
     assert "measured on the ride" in ran.err
     assert "standing for 20 min" in ran.out
-    assert "Peak velocity" in ran.out
+    assert "peak velocity" in ran.out
 
 
 @pytest.mark.parametrize("band", ["3,50", "3-50", "3:50 Hz", "3 to 50"])
@@ -142,7 +142,7 @@ def test_the_pages_draw_every_chart(cli, page, tmp_path, words, charts, text):
 
 def test_a_standard_refuses_the_options_of_a_ride(cli):
     options = "--standard", "astm-low", "--seconds", 10, "--out", "a.csv", "--no-idling"
-    assert "go with a ride's files" in cli("shocks", "synthesize", *options).err
+    assert "go with a ride" in cli("shocks", "synthesize", *options).err
 
 
 def test_the_verdict_names_the_mildest_standard_that_is_stronger_overall(cli, tmp_path):

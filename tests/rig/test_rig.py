@@ -1,4 +1,6 @@
+import hashlib
 import itertools
+import json
 import math
 
 import numpy as np
@@ -203,3 +205,30 @@ def test_the_page_shows_the_scenes_that_are_still_wanted(blocks, browser):
             if len(shown) == 2:
                 break
     assert shown == {3, 6}
+
+
+def test_a_folder_of_format_1_resumes_and_a_damaged_one_is_named(blocks, tmp_path):
+    scenes = hashlib.sha256("".join(scene.digest for scene in blocks.scenes).encode()).hexdigest()
+    alignment = {"resolution": 1.1, "tilt": 0.02, "roll_deg": 1, "bending_px": 0.2, "likeness": 0.9}
+    stored = {
+        "scenes": scenes,
+        "format_version": 1,
+        "alignment": alignment,
+        "finished": ["0.5mm-100Hz", "rest"],
+        "true_mm": {"0.5mm-100Hz": 0.48},
+    }
+    (tmp_path / "rig.json").write_text(json.dumps(stored))
+    rig = Rig(tmp_path, blocks, Plan([0.5, 1], [100]))
+    assert list(map(rig.is_captured, rig.steps)) == [True, True, False]
+    assert list(map(rig.true_amplitude, rig.steps)) == [0, 0.48, None]
+    assert vars(rig.alignment) == alignment
+    for damage in {"alignment": {"tilt": 1}}, {"finished": 3}, {"true_mm": {"rest": "x"}}:
+        (tmp_path / "rig.json").write_text(json.dumps(stored | damage))
+        with pytest.raises(InputError, match="damaged"):
+            Rig(tmp_path, blocks, Plan([0.5], [100]))
+
+
+def test_without_a_camera_it_only_shows_the_scenes_and_names_the_drives(cli, blocks):
+    plan = ["--amplitude", 4, "--frequency", 100, "--port", 0, "--json"]
+    ran = cli("vision", "rig", blocks.source, *DETECT, "--out", "rig", *plan, stdin="\n")
+    assert ran.json == {"drives": ["rig/drive/4mm-100Hz.wav"], "record_s": 5}

@@ -39,7 +39,8 @@ def test_spellings_give_the_same_camera(tmp_path, text):
         (LENS + "exposure_s = true", "positive"),
         (LENS + "exposure_s = 0.02\nexposure_ms = 5", "twice"),
         (LENS + "exposur_s = 0.02", "use exposure_s"),
-        (LENS, "exposure_s is missing"),
+        (LENS, "add lines like `exposure_ms = 20`$"),
+        ("", "exposure_ms = .* and `distance_m = .* and `field_of_view_deg = "),
         ("exposure_s = 0.02\ndistance_m = 2\nfocal_length_mm = 6", "lens is unknown"),
         (
             LENS + "exposure_s = 0.02\nfocal_length_mm = 50\npixel_pitch_um = 2\nwidth = 2000",

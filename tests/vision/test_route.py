@@ -145,3 +145,18 @@ def test_the_command_puts_the_worst_moment_beside_its_pothole(cli, studied, tmp_
     assert "longest exposure" in cli("vision", "route", "study.zip", "drive.csv", *files).out
     page.goto((tmp_path / "route.html").as_uri())
     page.wait_for_function("() => charts.drawn.size === 3")
+
+
+def test_a_study_of_a_ride_takes_the_reading_options_and_names_its_sensors(cli, tmp_path):
+    columns = {"up": 9.81 + sine(1, 3), "nod": sine(0.5, 7)}
+    noise = np.random.default_rng(0).normal(0, 0.01, len(TIME))
+    pl.DataFrame({name: values + noise for name, values in columns.items()}).write_csv("ride.csv")
+    (tmp_path / "camera.toml").write_text(scenes.CAMERA)
+    detect = "--model", "tests.vision.scenes:detect", "--no-discrepancy", "--no-cache"
+    study = "vision", "study", scenes.write_coco(tmp_path, 4), *detect, "--axis", "up"
+    assert "go with --ride" in cli(*study).err
+    reading = "--rate", RATE_HZ, "--unit", "up=m/s^2", "--unit", "nod=rad/s"
+    ride = "--ride", "ride.csv", "--gyro", "pitch=nod", "--camera", "camera.toml", "--scale", 2
+    found = cli(*study, *ride, *reading, "--json").json
+    assert found["levels"][1]["blur_px"] > 1
+    assert "Pitch is integrated from nod, bias included." in found["notes"]

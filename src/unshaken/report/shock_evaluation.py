@@ -109,7 +109,7 @@ def _percent(share: float) -> str:
 
 
 def _peak_label(result: Evaluation) -> str:
-    return f"peak [{unit_text(result.unit)}]" if result.unit else "peak"
+    return f"peak ({unit_text(result.unit)})" if result.unit else "peak"
 
 
 def _rising(x: Iterable[float]) -> list[float]:
@@ -199,7 +199,7 @@ def _misdetection(result: Evaluation) -> Chart:
     return Chart(
         "Misdetection and over-detection",
         _peak_label(result),
-        "← missed [%] over-detected →",
+        "← missed (%) over-detected →",
         [*series, *_level_lines(result, -100, 100)],
         y_range=(-105, 105),
         height=260,

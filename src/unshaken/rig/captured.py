@@ -94,4 +94,13 @@ class CapturedFrames:
 
     def _views(self, scenes: Sequence[Scene], level: float) -> FloatArray:
         files = (self._picture(scene, level).with_suffix(".json") for scene in scenes)
-        return np.array([json.loads(file.read_bytes()) for file in files])
+        return np.array([_view(file) for file in files])
+
+
+def _view(file: Path) -> FloatArray:
+    try:
+        return np.array(json.loads(file.read_bytes()), np.float64).reshape(4)
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(
+            f"{file} is missing or damaged; delete its picture to leave that scene out"
+        ) from error

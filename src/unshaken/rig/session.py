@@ -62,6 +62,13 @@ class _State:
     finished: list[str] = field(default_factory=list)
     true_mm: dict[str, float] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        """A damaged file fails here, and not after the next level has been filmed."""
+        if self.alignment:
+            Alignment(**{name: float(value) for name, value in self.alignment.items()})
+        self.finished = [str(name) for name in self.finished]
+        self.true_mm = {name: float(mm) for name, mm in self.true_mm.items()}
+
 
 class Rig:
     """Everything is on disk as soon as it is known, so a new `Rig` carries on where one stopped.
@@ -157,9 +164,7 @@ class Rig:
         result = study(
             self.dataset.subset(kept), *detectors, sweep=frames, levels=frames.levels, **settings
         )
-        notes = [f"{counted(len(lost), 'scene')} not seen at every level were left out."] * bool(
-            lost
-        )
+        notes = [f"Left out {counted(len(lost), 'scene')} not seen at every level."] if lost else []
         if self.plan.sweeps_frequency:
             sizes = ", ".join(amount(true_mm[step], "mm") for step in self.steps[1:])
             notes.append(f"The true amplitudes were {sizes}.")
@@ -187,7 +192,7 @@ class Rig:
             stored = json.loads(path.read_bytes())
             newer = stored["format_version"] > _FORMAT_VERSION
             state = _State(scenes) if newer else _State(**stored)
-        except (ValueError, TypeError, LookupError) as error:
+        except (ValueError, TypeError, LookupError, AttributeError) as error:
             raise InputError(f"{path} is damaged; start again in a new folder") from error
         if newer:
             raise InputError(f"{path} was written by a newer release; upgrade unshaken")

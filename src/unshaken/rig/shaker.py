@@ -1,10 +1,9 @@
 """What goes to the shaker, and what it really did."""
 
 import math
+import wave
 
 import numpy as np
-import soundfile
-from scipy.signal import get_window
 
 from unshaken.core.channel import Channel
 from unshaken.core.errors import InputError
@@ -26,16 +25,15 @@ _LEAST_SHARE = 0.25
 
 def write_drive(path: PathLike, frequency_hz: float, peak: float, seconds: float) -> None:
     """A sine as a WAV file, faded in and out so that the shaker gets no jolt. Full scale is 1."""
-    with (
-        atomic_write(path) as scratch,
-        soundfile.SoundFile(scratch, "w", DRIVE_RATE_HZ, 1, "PCM_16") as file,
-    ):
-        length_s = math.ceil(seconds + 2 * _FADE_S)
+    length_s, top = math.ceil(seconds + 2 * _FADE_S), peak * np.iinfo(np.int16).max
+    with atomic_write(path) as scratch, wave.open(str(scratch), "wb") as file:
+        file.setparams((1, 2, DRIVE_RATE_HZ, length_s * DRIVE_RATE_HZ, "NONE", ""))
         for second in range(length_s):
             time_s = second + np.arange(DRIVE_RATE_HZ) / DRIVE_RATE_HZ
             rise = np.minimum(np.minimum(time_s, length_s - time_s) / _FADE_S, 1)
             fade = np.sin(np.pi / 2 * rise) ** 2
-            file.write(peak * fade * np.sin(2 * np.pi * frequency_hz * time_s))
+            sine = top * fade * np.sin(2 * np.pi * frequency_hz * time_s)
+            file.writeframesraw(np.rint(sine).astype(np.int16).tobytes())
 
 
 def measured_amplitude(recording: Recording, frequency_hz: float) -> float:
@@ -64,7 +62,7 @@ def _travel_mm(source: str, channel: Channel, frequency_hz: float) -> float:
             f"at {amount(_LEAST_SAMPLES_PER_CYCLE * frequency_hz, 'Hz')} or more"
         )
     windows = values[: len(values) // length * length].reshape(-1, length)
-    taper, hz = get_window("hann", length), np.fft.rfftfreq(length, 1 / rate_hz)
+    taper, hz = np.hanning(length + 1)[:-1], np.fft.rfftfreq(length, 1 / rate_hz)
     spectra = np.fft.rfft((windows - windows.mean(axis=1, keepdims=True)) * taper)
     power = 2 * np.abs(spectra) ** 2 / (length * np.sum(taper**2))
     near = np.abs(hz / frequency_hz - 1) <= _FREQUENCY_TOLERANCE + 2 / _CYCLES_PER_WINDOW

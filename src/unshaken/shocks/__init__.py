@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from unshaken.shocks.evaluation import Evaluation as Evaluation
     from unshaken.shocks.evaluation import evaluate as evaluate
     from unshaken.shocks.fitting import fit as fit
+    from unshaken.shocks.label_files import read_labels as read_labels
     from unshaken.shocks.model import Model as Model
     from unshaken.shocks.model import ShockModel as ShockModel
     from unshaken.shocks.model import load as load
@@ -34,6 +35,7 @@ __getattr__, __dir__, __all__ = lazy_exports(
         "detector.calibration": ["calibrate"],
         "detector.stream": ["ShockStream"],
         "fitting": ["fit"],
+        "label_files": ["read_labels"],
         "model": ["Model", "ShockModel", "load"],
         "positions": ["to_geojson"],
         "evaluation": ["Evaluation", "evaluate"],

@@ -10,11 +10,13 @@ import click
 
 from unshaken.cli import terminal
 from unshaken.cli.batch import each_file, logs_in
-from unshaken.cli.options import PATH
+from unshaken.cli.options import PATH, axis_option, check_outputs, method_option, model_option
 from unshaken.cli.reading import Reader, files_argument, reading_options
+from unshaken.cli.shocks.options import UNTRAINED_PAPER, duration_option
 
 if TYPE_CHECKING:
     from unshaken.core.recording import Recording
+    from unshaken.shocks.accelerometers import Axis
     from unshaken.shocks.model import Model
     from unshaken.shocks.results import ShockResult, Vibration
 
@@ -32,25 +34,10 @@ class _Found:
 
 @click.command("detect")
 @files_argument
-@click.option("--model", type=PATH, help="A model from `shocks fit`.")
-@click.option(
-    "--method",
-    type=click.Choice(["default", "paper"]),
-    help="The paper's method is first trained on its synthetic ride, for about a minute.",
-)
-@click.option(
-    "--axis",
-    multiple=True,
-    metavar="CHANNEL",
-    help="One channel, or a sensor's three axes. Repeatable.  [default: each vertical]",
-)
-@click.option(
-    "--duration",
-    "duration_s",
-    type=float,
-    metavar="S",
-    help="The time that a shock spans from its onset.  [default: until it has died down]",
-)
+@model_option("shocks fit")
+@method_option(UNTRAINED_PAPER, default=None)
+@axis_option
+@duration_option("until it has died down")
 @click.option("--candidates", is_flag=True, help="Also list those under the threshold.")
 @click.option(
     "--positions", type=PATH, metavar="FILE", help="Write where the shocks were, as GeoJSON."
@@ -61,7 +48,7 @@ def command(
     files: tuple[Path, ...],
     model: Path | None,
     method: str | None,
-    axis: tuple[str, ...],
+    axis: "Axis",
     duration_s: float | None,
     candidates: bool,
     positions: Path | None,
@@ -70,16 +57,13 @@ def command(
 ) -> None:
     """Find the shocks in rides, and the level of the vibration between them."""
     from unshaken import shocks
-    from unshaken.core.files import refuse_to_replace
     from unshaken.shocks.detector.calibration import require_duration
 
     if model and method:
         raise click.UsageError("a model has its method; give only one of --model and --method")
     require_duration(duration_s)
     logs = logs_in(files)
-    inputs = [*logs, *filter(None, [model])]
-    if positions:
-        refuse_to_replace(positions, inputs)
+    check_outputs([positions], [*logs, model])
     loaded = shocks.load(model) if model else None
 
     def search(path: Path) -> _Found:
@@ -97,11 +81,11 @@ def command(
 
     batch = each_file(logs, search)
     if positions and any(found.places is not None for found in batch.results):
-        _write_positions(positions, batch.results, inputs)
+        _write_positions(positions, batch.results)
     batch.report(_show, as_json=as_json, document=lambda found: found.result)
 
 
-def _paper_model(recording: "Recording", axis: tuple[str, ...]) -> "Model | None":
+def _paper_model(recording: "Recording", axis: "Axis") -> "Model | None":
     from unshaken.shocks.vertical import find_verticals
 
     rates = [vertical.rate_hz for vertical in find_verticals(recording, axis).found]
@@ -136,13 +120,13 @@ def _places(recording: "Recording", result: "ShockResult") -> list[dict[str, Any
         return None
 
 
-def _write_positions(path: Path, found: list[_Found], inputs: list[Path]) -> None:
+def _write_positions(path: Path, found: list[_Found]) -> None:
     from unshaken.core.files import write_text
     from unshaken.core.plain import to_json
     from unshaken.shocks.positions import collection
 
     places = collection(place for file in found for place in file.places or ())
-    write_text(path, to_json(places), inputs=inputs)
+    write_text(path, to_json(places))
     terminal.note(f"Wrote {path}")
 
 

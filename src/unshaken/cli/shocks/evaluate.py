@@ -7,27 +7,39 @@ import click
 
 from unshaken.cli import terminal
 from unshaken.cli.batch import logs_in
-from unshaken.cli.options import PATH
+from unshaken.cli.options import (
+    PATH,
+    axis_option,
+    check_outputs,
+    method_option,
+    model_option,
+    report_option,
+    seed_option,
+)
 from unshaken.cli.reading import Reader, reading_options
 from unshaken.cli.scores import show_scores
-from unshaken.cli.shocks.shared import paper_options, read_spans
+from unshaken.cli.shocks.options import (
+    UNTRAINED_PAPER,
+    duration_option,
+    labels_option,
+    paper_options,
+    refuse_without_paper,
+)
 
 if TYPE_CHECKING:
+    from unshaken.shocks.accelerometers import Axis
     from unshaken.shocks.evaluation import Evaluation
 
 
 @click.command("evaluate")
 @click.argument("files", metavar="[FILE...]", nargs=-1, type=PATH)
-@click.option("--labels", type=PATH, help="The real shocks: a table of start_s, end_s, source.")
-@click.option("--model", type=PATH, help="Score this model, fitted to other rides.")
-@click.option(
-    "--method",
-    type=click.Choice(["default", "paper"]),
-    help="The paper's method is first trained on its synthetic ride, for about a minute.",
-)
+@labels_option
+@model_option("shocks fit")
+@method_option(UNTRAINED_PAPER, default=None)
 @click.option(
     "--detections",
     type=PATH,
+    metavar="FILE",
     help="Score another detector: a table of start_s, end_s, score, source.",
 )
 @paper_options
@@ -39,20 +51,10 @@ if TYPE_CHECKING:
     show_default=True,
     help="How much of a label must be detected for its shock to count as found.",
 )
-@click.option(
-    "--axis", multiple=True, metavar="CHANNEL", help="One channel, or a sensor's three axes."
-)
-@click.option(
-    "--duration",
-    "duration_s",
-    type=float,
-    metavar="S",
-    help="How long a shock lasts.  [default: the labels' median]",
-)
-@click.option(
-    "--seed", type=click.IntRange(0), default=0, metavar="N", help="For what is simulated."
-)
-@click.option("--report", type=PATH, help="Also write an HTML page with the curves.")
+@axis_option
+@duration_option("the labels' median")
+@seed_option
+@report_option
 @reading_options
 @terminal.json_option
 def command(
@@ -64,7 +66,7 @@ def command(
     classifier: str,
     operating_point: str,
     cover: float,
-    axis: tuple[str, ...],
+    axis: "Axis",
     duration_s: float | None,
     report: Path | None,
     read: Reader,
@@ -73,25 +75,22 @@ def command(
 ) -> None:
     """Score a detector on labelled rides, or on a simulated one: ROC, AUC and PERFO."""
     from unshaken import shocks
-    from unshaken.core.files import refuse_to_replace
     from unshaken.report.shock_evaluation import write_evaluation
     from unshaken.shocks.labelled import LabelledRide
 
     _check_usage(files, labels, model, method, detections)
     logs = logs_in(files)
-    inputs = [*logs, *filter(None, [labels, model, detections])]
-    if report:
-        refuse_to_replace(report, inputs)
-    recordings = [read(log) for log in logs]
-    spans = read_spans(labels, recordings, duration_s=duration_s) if labels else []
-    rides = list(zip(recordings, spans, strict=True))
+    check_outputs([report], [*logs, labels, model, detections])
     detector: Any = shocks.load(model) if model else None
+    recordings = [read(log) for log in logs]
+    spans = shocks.read_labels(labels, recordings, duration_s=duration_s) if labels else []
+    rides = list(zip(recordings, spans, strict=True))
     if detections:
-        tables = read_spans(detections, recordings, duration_s=duration_s, scored=True)
+        tables = shocks.read_labels(detections, recordings, duration_s=duration_s, scored=True)
         detector = dict(zip(recordings, tables, strict=True)).__getitem__
     with terminal.progress() as progress:
         if method == "paper":
-            rates = [LabelledRide.of(*ride, axis or None).vertical.rate_hz for ride in rides]
+            rates = [LabelledRide.of(*ride, axis).vertical.rate_hz for ride in rides]
             detector = shocks.paper.fit(
                 classifier=classifier,
                 operating_point=operating_point,
@@ -105,13 +104,13 @@ def command(
             detector,
             cover=cover,
             name=detections.name if detections else None,
-            axis=axis or None,
+            axis=axis,
             duration_s=duration_s,
             progress=progress,
             **scoring,
         )
     if report:
-        write_evaluation(result, report, inputs=inputs)
+        write_evaluation(result, report)
         terminal.note(f"Wrote {report}")
     terminal.emit(result, lambda: _show(result), as_json=as_json)
 
@@ -129,10 +128,7 @@ def _check_usage(
         raise click.UsageError("name the rides that the table is about")
     if sum(map(bool, (model, method, detections))) > 1:
         raise click.UsageError("give only one of --model, --method and --detections")
-    source_of = click.get_current_context().get_parameter_source
-    chosen = (source_of(name) for name in ("classifier", "operating_point"))
-    if method != "paper" and click.core.ParameterSource.COMMANDLINE in chosen:
-        raise click.UsageError("--classifier and --operating-point go with --method paper")
+    refuse_without_paper(method, ["classifier", "operating_point"])
 
 
 def _show(result: "Evaluation") -> None:

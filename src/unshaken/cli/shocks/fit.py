@@ -7,37 +7,36 @@ import click
 
 from unshaken.cli import terminal
 from unshaken.cli.batch import logs_in
-from unshaken.cli.options import PATH
+from unshaken.cli.options import (
+    PATH,
+    axis_option,
+    check_outputs,
+    method_option,
+    out_option,
+    seed_option,
+)
 from unshaken.cli.reading import Reader, reading_options
-from unshaken.cli.shocks.shared import paper_options, read_spans
+from unshaken.cli.shocks.options import (
+    duration_option,
+    labels_option,
+    paper_options,
+    refuse_without_paper,
+)
 
 if TYPE_CHECKING:
+    from unshaken.shocks.accelerometers import Axis
     from unshaken.shocks.model import Model
 
 
 @click.command("fit")
 @click.argument("files", metavar="[FILE...]", nargs=-1, type=PATH)
-@click.option("--out", type=PATH, required=True, help="The model file to write.")
-@click.option("--labels", type=PATH, help="Every real shock: a table of start_s, end_s, source.")
-@click.option(
-    "--method",
-    type=click.Choice(["default", "paper"]),
-    default="default",
-    help="Without files, the paper's method trains on its synthetic ride.",
-)
-@click.option(
-    "--axis",
-    multiple=True,
-    metavar="CHANNEL",
-    help="One channel, or a sensor's three axes. Repeatable.  [default: the vertical]",
-)
-@click.option(
-    "--duration", "duration_s", type=float, metavar="S", help="The time that every shock spans."
-)
+@out_option("The model file.", required=True)
+@labels_option
+@method_option("its classifier, which without files trains on its synthetic ride")
+@axis_option
+@duration_option("until it has died down")
 @paper_options
-@click.option(
-    "--seed", type=click.IntRange(0), default=0, metavar="N", help="For the paper's method."
-)
+@seed_option
 @reading_options
 @terminal.json_option
 def command(
@@ -45,7 +44,7 @@ def command(
     out: Path,
     labels: Path | None,
     method: str,
-    axis: tuple[str, ...],
+    axis: "Axis",
     duration_s: float | None,
     read: Reader,
     as_json: bool,
@@ -53,25 +52,20 @@ def command(
 ) -> None:
     """Learn a vehicle's vibration from its rides, and from labels what counts as a shock."""
     from unshaken import shocks
-    from unshaken.core.files import refuse_to_replace
 
-    source_of = click.get_current_context().get_parameter_source
-    given = [name for name in paper if source_of(name) is click.core.ParameterSource.COMMANDLINE]
-    if given and method != "paper":
-        raise click.UsageError(f"--{given[0].replace('_', '-')} goes with --method paper")
+    refuse_without_paper(method, paper)
     if not files and (labels or method != "paper"):
         raise click.UsageError("name the rides to learn from")
     logs = logs_in(files)
-    inputs = [*logs, *filter(None, [labels])]
-    refuse_to_replace(out, inputs)
+    check_outputs([out], [*logs, labels])
     recordings = [read(log) for log in logs]
-    spans = read_spans(labels, recordings, duration_s=duration_s) if labels else None
+    spans = shocks.read_labels(labels, recordings, duration_s=duration_s) if labels else None
     with terminal.progress() as progress:
         options = {**paper, "progress": progress} if method == "paper" else {}
         model = shocks.fit(
             recordings, spans, method=method, axis=axis, duration_s=duration_s, **options
         )
-    model.save(out, inputs=inputs)
+    model.save(out)
     terminal.emit({"model": out, **_summary(model)}, lambda: _show(model, out), as_json=as_json)
 
 

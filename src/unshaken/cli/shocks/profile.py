@@ -1,4 +1,4 @@
-"""`unshaken shocks profile`."""
+"""`unshaken shocks profile`: a ride's vibration, and its shocks apart."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,21 +7,18 @@ import click
 
 from unshaken.cli import terminal
 from unshaken.cli.batch import logs_in
-from unshaken.cli.options import PATH, check_outputs
+from unshaken.cli.options import check_outputs, out_option
 from unshaken.cli.reading import Reader, files_argument, reading_options
-from unshaken.cli.shocks.ride_options import ride_options
+from unshaken.cli.shocks.options import ride_options
 
 if TYPE_CHECKING:
+    from unshaken.shocks.accelerometers import Axis
     from unshaken.shocks.profiling.results import RideProfile
 
 
 @click.command("profile")
 @files_argument
-@click.option(
-    "--out",
-    type=PATH,
-    help="Write the breakpoint table for a shaker controller (.csv or .txt).",
-)
+@out_option("Write the breakpoint table for a shaker controller (.csv or .txt).")
 @click.option(
     "--breakpoints",
     "most_breakpoints",
@@ -38,7 +35,7 @@ def command(
     files: tuple[Path, ...],
     out: Path | None,
     report: Path | None,
-    axis: tuple[str, ...],
+    axis: "Axis",
     standstill_g: float | None,
     idling: bool,
     model: Path | None,
@@ -51,13 +48,13 @@ def command(
     Gives the PSD, levels, shock response and fatigue damage, and compares them with ASTM D4169
     and MIL-STD-810. Several trips or triggered snippets are pooled into one ride.
     """
+    from unshaken import report as pages
     from unshaken import shocks
     from unshaken.core.plain import plain
     from unshaken.shocks.profiling.results import table_form
 
     logs = logs_in(files)
-    inputs = [*logs, *filter(None, [model])]
-    check_outputs([out, report], inputs)
+    check_outputs([out, report], [*logs, model])
     detector = shocks.load(model) if model else None
     if out:
         table_form(out)
@@ -68,11 +65,10 @@ def command(
         )
         ride = shocks.profile(pooled, progress=progress, **settings)
     if out:
-        ride.write_breakpoints(out, inputs=inputs)
+        ride.write_breakpoints(out)
     if report:
-        from unshaken.report.shaker.profile_page import write_profile_page
-
-        write_profile_page(ride, report, inputs=inputs)
+        pages.write_profile_page(ride, report)
+        terminal.note(f"Wrote {report}")
     document = plain(ride) | {"out": out, "report": report} if as_json else None
     terminal.emit(document, lambda: _show(ride, out, report), as_json=as_json)
 
@@ -88,14 +84,12 @@ def _show(ride: "RideProfile", out: Path | None, report: Path | None) -> None:
     terminal.line()
     for sentence in sentences.standards_verdicts(ride):
         terminal.line(sentence)
-    header = sentences.STANDARDS_HEADER[1:]
-    terminal.table(header, [row[1:] for row in sentences.standards_rows(ride)], right=header[1:])
+    table = sentences.standards(ride)
+    terminal.table(table.header, table.rows, right=table.header[table.text_columns :])
     for sentence in (SECOND_HAND, *ride.assumptions):
         terminal.line(sentence, "dim")
     terminal.line()
     if out:
         terminal.line(f"Wrote {out}: {sentences.table_sentence(ride)}")
-    if report:
-        terminal.line(f"Wrote {report}")
-    else:
+    if not report:
         terminal.line("Add --report FILE.html for the spectra and distributions.", "dim")

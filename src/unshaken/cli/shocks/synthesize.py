@@ -1,4 +1,4 @@
-"""`unshaken shocks synthesize`."""
+"""`unshaken shocks synthesize`: a shaker signal like a ride, or from a standard."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -7,22 +7,18 @@ import click
 
 from unshaken.cli import terminal
 from unshaken.cli.batch import logs_in
-from unshaken.cli.options import PATH, check_outputs
+from unshaken.cli.options import PATH, check_outputs, out_option, seed_option
 from unshaken.cli.reading import Reader, reading_options
-from unshaken.cli.shocks.ride_options import ride_options
+from unshaken.cli.shocks.options import ride_options
 
 if TYPE_CHECKING:
+    from unshaken.shocks.accelerometers import Axis
     from unshaken.shocks.synthesis.results import ShakerSignal
 
 
 @click.command("synthesize")
 @click.argument("files", metavar="[FILE...]", nargs=-1, type=PATH)
-@click.option(
-    "--out",
-    required=True,
-    type=PATH,
-    help="The signal to write: .csv, .wav, .uff or .parquet.",
-)
+@out_option("The signal to write: .csv, .wav, .uff or .parquet.", required=True)
 @click.option(
     "--seconds",
     type=float,
@@ -35,9 +31,7 @@ if TYPE_CHECKING:
     help="Follow a profile instead of a ride: astm-low, astm-medium, astm-high, mil-vertical, "
     "mil-transverse or mil-longitudinal. These are second-hand transcriptions.",
 )
-@click.option(
-    "--seed", type=int, default=0, show_default=True, help="Another gives another signal."
-)
+@seed_option
 @click.option(
     "--compress",
     type=float,
@@ -63,7 +57,7 @@ def command(
     max_stroke: float | None,
     out_rate: float | None,
     report: Path | None,
-    axis: tuple[str, ...],
+    axis: "Axis",
     standstill_g: float | None,
     idling: bool,
     model: Path | None,
@@ -76,20 +70,19 @@ def command(
     The signal is new, but has the ride's spectrum, level changes and shocks. It starts and ends
     at rest. If it exceeds a limit given, nothing is written and the --band that fits is named.
     """
+    from unshaken import report as pages
     from unshaken import shocks
-    from unshaken.core.errors import InputError
     from unshaken.core.plain import plain
     from unshaken.formats import require_writable
     from unshaken.report.shaker.signal_file import is_wav, write_signal
 
     if bool(files) == bool(standard):
-        raise InputError("give either the recordings of a ride or --standard NAME")
+        raise click.UsageError("give either the recordings of a ride or --standard NAME")
     if standard and (axis or model or standstill_g is not None or not idling):
-        raise InputError("--axis, --model, --standstill and --no-idling go with a ride's files")
+        raise click.UsageError("--axis, --model, --standstill and --no-idling go with a ride")
     logs, limits = logs_in(files), shocks.ShakerLimits(max_acceleration, max_velocity, max_stroke)
     require_writable(out)
-    inputs = [*logs, *filter(None, [model])]
-    check_outputs([out, report], inputs)
+    check_outputs([out, report], [*logs, model])
     detector = shocks.load(model) if model else None
     with terminal.progress() as progress:
         progress("finding shocks", 0.0)
@@ -102,16 +95,15 @@ def command(
         signal = shocks.synthesize(
             source, limits=limits, rate_hz=out_rate, progress=progress, **settings
         )
-        full_scale = write_signal(signal, out, inputs=inputs, progress=progress)
+        full_scale = write_signal(signal, out, progress=progress)
     if report:
-        from unshaken.report.shaker.signal_page import write_signal_page
-
-        write_signal_page(signal, report, full_scale=full_scale, inputs=inputs)
+        pages.write_signal_page(signal, report, full_scale=full_scale)
+        terminal.note(f"Wrote {report}")
     document = plain(signal) | {"out": out, "full_scale": full_scale, "report": report}
-    terminal.emit(document, lambda: _show(signal, out, full_scale, report), as_json=as_json)
+    terminal.emit(document, lambda: _show(signal, out, full_scale), as_json=as_json)
 
 
-def _show(signal: "ShakerSignal", out: Path, full_scale: float | None, report: Path | None) -> None:
+def _show(signal: "ShakerSignal", out: Path, full_scale: float | None) -> None:
     from unshaken.report.shaker import sentences
 
     terminal.line(f"Wrote {out}: {sentences.signal_headline(signal)}", "bold")
@@ -122,5 +114,3 @@ def _show(signal: "ShakerSignal", out: Path, full_scale: float | None, report: P
         terminal.line(sentences.scale_sentence(full_scale, signal.unit))
     for sentence in signal.assumptions:
         terminal.line(sentence, "dim")
-    if report:
-        terminal.line(f"Wrote {report}")

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 import click
 
 from unshaken.cli import terminal
-from unshaken.cli.options import PATH
-from unshaken.cli.vision.shared import criterion_options, show_study
+from unshaken.cli.options import PATH, check_outputs, method_option, report_option
+from unshaken.cli.vision.options import criterion_options
+from unshaken.cli.vision.showing import show_study
 
 if TYPE_CHECKING:
     from unshaken.vision import Criterion, Fit
@@ -15,15 +16,10 @@ if TYPE_CHECKING:
 
 @click.command("fit")
 @click.argument("table", type=PATH)
-@click.option(
-    "--method",
-    type=click.Choice(["default", "paper"]),
-    default="default",
-    help="The default follows the measured curves; the paper fits straight lines.",
-)
+@method_option("straight lines, where the default follows the measured curves")
 @criterion_options
 @click.option("--absolute", is_flag=True, help="The threshold is in the metric's own unit.")
-@click.option("--report", type=PATH, metavar="FILE", help="Also write an HTML page.")
+@report_option
 @terminal.json_option
 def command(
     table: Path, method: str, criterion: "Criterion", report: Path | None, as_json: bool
@@ -34,29 +30,32 @@ def command(
     study.zip, to judge that again by another threshold.
     """
     from unshaken import vision
+    from unshaken.report.vision import write_fit
 
-    if table.is_dir() or table.suffix.casefold() == ".zip":
+    if table.is_dir() or table.suffix.casefold() in (".zip", ".model"):
         if method == "paper":
             raise click.UsageError("for the paper's method, name the study's sets.csv")
         _judge_again(table, criterion, report, as_json)
         return
+    check_outputs([report], [table])
     result = vision.fit(table, criterion, method=method)
     if report:
-        from unshaken.report.vision import write_fit
-
-        write_fit(result, report, inputs=[table])
+        write_fit(result, report)
+        terminal.note(f"Wrote {report}")
     terminal.emit(result, lambda: _show(result), as_json=as_json)
 
 
 def _judge_again(saved: Path, criterion: "Criterion", report: Path | None, as_json: bool) -> None:
     from unshaken.report.vision.study_page import write_study_page
+    from unshaken.vision import Study
     from unshaken.vision.studies.evidence import study_file
-    from unshaken.vision.studies.results import Study
 
+    check_outputs([report], [study_file(saved)])
     study = Study.load(saved, criterion)
     if report:
-        write_study_page(study, report, inputs=[study_file(saved)])
-    terminal.emit(study, lambda: show_study(study, report), as_json=as_json)
+        write_study_page(study, report)
+        terminal.note(f"Wrote {report}")
+    terminal.emit(study, lambda: show_study(study), as_json=as_json)
 
 
 def _show(result: "Fit") -> None:
@@ -65,6 +64,5 @@ def _show(result: "Fit") -> None:
     terminal.line(headline(result), "bold")
     for sentence in sentences(result):
         terminal.line(sentence)
-    header, rows = increments(result)
-    if rows:
-        terminal.table(header, rows, right=header)
+    if (table := increments(result)).rows:
+        terminal.table(table.header, table.rows, right=table.header)

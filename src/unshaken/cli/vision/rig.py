@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from unshaken.cli import terminal
-from unshaken.cli.options import PATH
+from unshaken.cli.options import PATH, check_outputs, out_option
 from unshaken.cli.reading import Reader, reading_options
 from unshaken.cli.serving import announce, serving_options
-from unshaken.cli.vision.shared import (
+from unshaken.cli.vision.options import (
+    camera_option,
     criterion_options,
     numbers_option,
-    show_study,
     study_options,
 )
+from unshaken.cli.vision.showing import show_study
 
 if TYPE_CHECKING:
     from unshaken.rig import Display, Rig
@@ -29,7 +30,7 @@ _ROUNDS, _SPARE_S = 2, 10
 
 @click.command("rig")
 @study_options
-@click.option("--out", type=PATH, required=True, metavar="DIR", help="Resumes if it exists.")
+@out_option("The test's folder. It resumes if that exists.", metavar="DIR", required=True)
 @numbers_option("--amplitude", "MM", "The amplitudes to set, peak to peak.")
 @numbers_option("--frequency", "HZ", "The frequencies. One of the two has a single value.")
 @click.option("--source", metavar="N|URL", help="A camera's number or a stream's address.")
@@ -46,7 +47,7 @@ _ROUNDS, _SPARE_S = 2, 10
     metavar="MM|LOG",
     help="Each level's true amplitude or accelerometer log, rising. Otherwise it asks.",
 )
-@click.option("--camera", type=PATH, metavar="TOML", help="The camera, to state blur in pixels.")
+@camera_option("The camera, to state blur in pixels.")
 @click.option("--hold", default=0.5, show_default=True, metavar="S", help="The time per scene.")
 @click.option(
     "--fps", type=click.FloatRange(0.01, 120), metavar="HZ", help="Play the images as a video."
@@ -79,15 +80,15 @@ def command(
     With --source it captures live, and waits for you between levels. With --video it reads
     recordings. With neither it only shows the scenes, for you to record.
     """
-    from unshaken.report.vision.study_page import check_study_folder, write_study
+    from unshaken.report.vision.study_page import study_files, write_study
     from unshaken.rig import Display, Plan, Rig
     from unshaken.vision import Camera
     from unshaken.web import LocalServer
 
+    check_outputs(study_files(out, len(detectors)), [camera, *video, *map(Path, measured)])
     rig = Rig(out, dataset, Plan(amplitude or [], frequency or []))
     _check_usage(rig.steps, source, video, measured)
     lens = Camera.load(camera) if camera else None
-    check_study_folder(out, [dataset.source, *video, *measured])
     display = Display(dataset, hold_s=1 / fps if fps else hold, sequence=bool(fps))
     round_s = len(dataset.scenes) * display.hold_s
     for step, told in zip(rig.steps[1:], measured, strict=False):
@@ -99,10 +100,7 @@ def command(
             drives = rig.write_drives(_ROUNDS * round_s + _SPARE_S)
             announce(serving.enter_context(LocalServer(display.app(), port=port, lan=lan)))
             if source is None:
-                terminal.note(
-                    f"Record {round_s + 1:.0f} s at rest and at each level of {out}/drive."
-                )
-                _ask("Press Enter when done, then run this again with --video", default="")
+                _only_show(drives, round_s + 1, as_json)
                 return
         for position, step in enumerate(rig.steps):
             if video and not rig.is_captured(step):
@@ -120,6 +118,17 @@ def command(
         )
     report = write_study(result, out)
     terminal.emit(result, lambda: show_study(result, report), as_json=as_json)
+
+
+def _only_show(drives: "dict[Step, Path]", record_s: float, as_json: bool) -> None:
+    paths = list(drives.values())
+    terminal.note(f"Record {record_s:.0f} s at rest and at each level of {paths[0].parent}.")
+    _ask("Press Enter when done", default="")
+    terminal.emit(
+        {"drives": paths, "record_s": record_s},
+        lambda: terminal.line("Run this again with --video for each recording."),
+        as_json=as_json,
+    )
 
 
 def _check_usage(

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 import click
 
 from unshaken.cli import terminal
-from unshaken.cli.options import PATH
+from unshaken.cli.options import PATH, axis_option, check_outputs, out_option, report_option
 from unshaken.cli.reading import Reader, reading_options
 from unshaken.cli.verdict import show_not_evaluated
-from unshaken.cli.vision.shared import criterion_options
+from unshaken.cli.vision.options import camera_option, criterion_options, gyro_option
 
 if TYPE_CHECKING:
+    from unshaken.shocks.accelerometers import Axis
     from unshaken.vision import Criterion, RouteResult
 
 _STYLES = {"pass": "green", "marginal": "yellow", "fail": "red", "not_evaluated": "default"}
@@ -21,7 +22,7 @@ _MOMENTS_SHOWN = 5
 @click.command("route")
 @click.argument("study", type=PATH)
 @click.argument("log", type=PATH)
-@click.option("--camera", type=PATH, required=True, metavar="TOML", help="The camera on the ride.")
+@camera_option("The camera on the ride.", required=True)
 @click.option("--model", metavar="NAME", help="Which of the study's detectors.  [default: first]")
 @criterion_options
 @click.option(
@@ -31,12 +32,10 @@ _MOMENTS_SHOWN = 5
     metavar="SHARE",
     help="The share of frames that may blur past the limit.",
 )
-@click.option("--axis", multiple=True, metavar="CHANNEL", help="The accelerometer. Repeatable.")
-@click.option(
-    "--gyro", multiple=True, metavar="AXIS=CHANNEL", help="The pitch, yaw or roll rate. Repeatable."
-)
-@click.option("--out", type=PATH, metavar="FILE", help="Write every frame's figures as CSV.")
-@click.option("--report", type=PATH, metavar="FILE", help="Also write an HTML page.")
+@axis_option
+@gyro_option
+@out_option("Write every frame's figures as CSV.")
+@report_option
 @reading_options
 @terminal.json_option
 def command(
@@ -46,8 +45,8 @@ def command(
     model: str | None,
     criterion: "Criterion",
     allow: float,
-    axis: tuple[str, ...],
-    gyro: tuple[str, ...],
+    axis: "Axis",
+    gyro: dict[str, str],
     out: Path | None,
     report: Path | None,
     read: Reader,
@@ -64,34 +63,32 @@ def command(
     from unshaken.vision.studies.evidence import study_file
     from unshaken.workflows.route import route
 
-    if not all("=" in named for named in gyro):
-        raise click.UsageError("--gyro takes an axis and a channel, as in --gyro 'pitch=gyro y'")
-    rates = {a.strip().casefold(): c.strip() for a, _, c in (text.partition("=") for text in gyro)}
+    check_outputs([out, report], [study_file(study), log, camera])
     result = route(
         Study.load(study, criterion),
         Camera.load(camera),
         read(log),
         detector=model,
         allowed=allow,
-        axis=axis or None,
-        gyro=rates,
+        axis=axis,
+        gyro=gyro,
     )
-    inputs = [study_file(study), log, camera]
     if out:
-        write_text(out, result.series.to_polars().write_csv(float_precision=4), inputs=inputs)
+        write_text(out, result.series.to_polars().write_csv(float_precision=4))
+        terminal.note(f"Wrote {out}")
     if report:
-        write_route(result, report, inputs=inputs)
-    terminal.emit(result, lambda: _show(result, report), as_json=as_json)
+        write_route(result, report)
+        terminal.note(f"Wrote {report}")
+    terminal.emit(result, lambda: _show(result), as_json=as_json)
 
 
-def _show(result: "RouteResult", report: Path | None) -> None:
+def _show(result: "RouteResult") -> None:
     from unshaken.report.vision.route_page import headline, moments, sentences
 
     terminal.line(headline(result), f"bold {_STYLES[result.verdict]}")
     for sentence in sentences(result):
         terminal.line(sentence)
-    header, rows = moments(result)
-    terminal.table(header, rows[:_MOMENTS_SHOWN], right=header[3:])
+    table = moments(result)
+    numbers = table.header[table.text_columns :]
+    terminal.table(table.header, table.rows[:_MOMENTS_SHOWN], right=numbers)
     show_not_evaluated(result.not_evaluated, lambda _: None)
-    if report:
-        terminal.line(f"Report: {report}")

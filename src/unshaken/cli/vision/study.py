@@ -6,15 +6,19 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from unshaken.cli import terminal
-from unshaken.cli.options import PATH
-from unshaken.cli.vision.shared import (
+from unshaken.cli.options import PATH, axis_option, check_outputs, out_option
+from unshaken.cli.reading import Reader, reading_options
+from unshaken.cli.vision.options import (
+    camera_option,
     criterion_options,
+    gyro_option,
     numbers_option,
-    show_study,
     study_options,
 )
+from unshaken.cli.vision.showing import show_study
 
 if TYPE_CHECKING:
+    from unshaken.shocks.accelerometers import Axis
     from unshaken.vision import Criterion, Dataset, Sweep
 
 Numbers = list[float] | None
@@ -23,7 +27,7 @@ Numbers = list[float] | None
 @click.command("study")
 @study_options
 @numbers_option("--blur", "PX", "These levels of vertical blur, peak to peak.")
-@click.option("--camera", type=PATH, metavar="TOML", help="The camera, for physical levels.")
+@camera_option("The camera, for physical levels.")
 @numbers_option("--amplitude", "MM", "A sine's size, peak to peak; degrees for a rotation.")
 @numbers_option("--frequency", "HZ", "Its frequency. Fix one of the two; the other is swept.")
 @click.option(
@@ -34,6 +38,8 @@ Numbers = list[float] | None
 )
 @click.option("--psd", type=PATH, metavar="FILE", help="Random vibration: frequency_hz and psd.")
 @click.option("--ride", type=PATH, metavar="LOG", help="Vibration as it was recorded.")
+@axis_option
+@gyro_option
 @numbers_option("--scale", "TIMES", "These multiples of the --psd or --ride amplitude.")
 @click.option("--linear-light", is_flag=True, help="Mix pixels as light, not as sRGB values.")
 @criterion_options
@@ -45,7 +51,8 @@ Numbers = list[float] | None
     help="Use no more images once the limit is known to within this.",
 )
 @click.option("--most-images", type=click.IntRange(2), metavar="N", help="Use at most this many.")
-@click.option("--out", type=PATH, metavar="DIR", help="[default: unshaken-report/study-NAME]")
+@out_option("[default: unshaken-report/study-NAME]", metavar="DIR")
+@reading_options
 @terminal.json_option
 def command(
     dataset: "Dataset",
@@ -65,12 +72,12 @@ def command(
     """
     from unshaken import vision
     from unshaken.report.check.folder import safe_name
-    from unshaken.report.vision.study_page import check_study_folder, write_study
+    from unshaken.report.vision.study_page import study_files, write_study
 
-    sweep, levels = _sweep(**vibration)
     folder = out or Path("unshaken-report", f"study-{safe_name(dataset.source)}")
-    inputs = [Path(dataset.source), *(v for v in vibration.values() if isinstance(v, Path))]
-    check_study_folder(folder, inputs)
+    inputs = [vibration[name] for name in ("camera", "psd", "ride")]
+    check_outputs(study_files(folder, len(detectors)), inputs)
+    sweep, levels = _sweep(**vibration)
     with terminal.progress() as progress:
         result = vision.study(
             dataset,
@@ -83,7 +90,7 @@ def command(
             progress=progress,
             **settings,
         )
-    report = write_study(result, folder, inputs=inputs)
+    report = write_study(result, folder)
     terminal.emit(result, lambda: show_study(result, report), as_json=as_json)
 
 
@@ -95,6 +102,9 @@ def _sweep(
     direction: str,
     psd: Path | None,
     ride: Path | None,
+    axis: "Axis",
+    gyro: dict[str, str],
+    read: Reader,
     scale: Numbers,
     linear_light: bool,
 ) -> tuple["Sweep", Numbers]:
@@ -103,6 +113,8 @@ def _sweep(
     motions = sum(map(bool, (amplitude or frequency, psd, ride)))
     if scale and not (psd or ride):
         raise click.UsageError("--scale goes with --psd or --ride")
+    if (axis or gyro) and not ride:
+        raise click.UsageError("--axis and --gyro go with --ride")
     if direction != "vertical" and (ride or not motions):
         raise click.UsageError("--direction goes with --amplitude, --frequency or --psd")
     if not (camera or motions):
@@ -113,14 +125,13 @@ def _sweep(
         )
     lens = Camera.load(camera)
     if psd:
-        return Sweep.scale(
-            lens, RandomVibration.load(psd, direction), linear_light=linear_light
-        ), scale
+        spectrum = RandomVibration.load(psd, direction)
+        return Sweep.scale(lens, spectrum, linear_light=linear_light), scale
     if ride:
-        from unshaken.formats import read
         from unshaken.workflows.route import ride_of
 
-        return Sweep.scale(lens, ride_of(read(ride), lens), linear_light=linear_light), scale
+        measured = ride_of(read(ride), lens, axis=axis, gyro=gyro)
+        return Sweep.scale(lens, measured, linear_light=linear_light), scale
     sine: dict[str, Any] = {"axis": direction, "linear_light": linear_light}
     if frequency and len(frequency) == 1:
         return Sweep.amplitude(lens, frequency_hz=frequency[0], **sine), amplitude

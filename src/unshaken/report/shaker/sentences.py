@@ -1,11 +1,11 @@
 """A profile and a shaker signal in words, for the terminal and the pages alike."""
 
 from unshaken.core.wording import amount, counted, duration, number
+from unshaken.report.tables import Table
 from unshaken.shocks.profiling.band import Band
 from unshaken.shocks.profiling.results import RideProfile
 from unshaken.shocks.synthesis.results import ShakerSignal
 
-STANDARDS_HEADER = ("standard", "name", "band", "its Grms", "ride's", "margin", "least margin")
 _NOTABLE_SHARE = 0.1
 
 
@@ -27,11 +27,11 @@ def profile_figures(ride: RideProfile) -> list[tuple[str, str]]:
     strongest = ride.shocks.peaks.levels_g[-1:]
     return [
         ("Grms, shocks out", number(ride.vibration.grms)),
-        ("Grms, shocks in", number(ride.whole.grms)),
-        ("Kurtosis, shocks out", number(ride.vibration.kurtosis)),
-        ("Kurtosis, shocks in", number(ride.whole.kurtosis)),
-        ("Shocks an hour", number(ride.shocks.per_hour)),
-        ("Strongest shock", amount(strongest[0], "g") if len(strongest) else "none"),
+        ("Grms, all", number(ride.whole.grms)),
+        ("kurtosis, shocks out", number(ride.vibration.kurtosis)),
+        ("kurtosis, all", number(ride.whole.kurtosis)),
+        ("shocks an hour", number(ride.shocks.per_hour)),
+        ("strongest shock", amount(strongest[0], "g") if len(strongest) else "none"),
     ]
 
 
@@ -67,10 +67,10 @@ def standards_verdicts(ride: RideProfile) -> list[str]:
     return verdicts
 
 
-def standards_rows(ride: RideProfile) -> list[tuple[str, ...]]:
-    return [
+def standards(ride: RideProfile) -> Table:
+    header = ("standard", "band", "its Grms", "ride's", "margin", "least margin")
+    rows = [
         (
-            c.title,
             c.name,
             band(c.band_hz),
             number(c.standard_grms),
@@ -80,6 +80,7 @@ def standards_rows(ride: RideProfile) -> list[tuple[str, ...]]:
         )
         for c in ride.standards
     ]
+    return Table("Against the standards", header, rows)
 
 
 def table_sentence(ride: RideProfile) -> str:
@@ -102,11 +103,11 @@ def signal_headline(signal: ShakerSignal) -> str:
 def signal_figures(signal: ShakerSignal) -> list[tuple[str, str]]:
     demand = signal.demand
     return [
-        ("Band", band(signal.band_hz)),
-        ("Peak acceleration", amount(demand.acceleration_g, "g")),
-        ("Peak velocity", amount(demand.velocity_m_s, "m/s")),
-        ("Peak displacement", f"±{amount(demand.displacement_mm, 'mm')}"),
-        ("Stroke needed", amount(demand.stroke_mm, "mm")),
+        ("band", band(signal.band_hz)),
+        ("peak acceleration", amount(demand.acceleration_g, "g")),
+        ("peak velocity", amount(demand.velocity_m_s, "m/s")),
+        ("peak displacement", f"±{amount(demand.displacement_mm, 'mm')}"),
+        ("stroke needed", amount(demand.stroke_mm, "mm")),
     ]
 
 

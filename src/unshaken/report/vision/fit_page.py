@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
 from unshaken.core.files import PathLike
 from unshaken.core.wording import counted, number
-from unshaken.report.charts import Chart, Series
+from unshaken.report.charts import Chart
 from unshaken.report.page import write_page
+from unshaken.report.tables import Table
 from unshaken.report.vision.limits import (
-    Table,
-    level_line,
+    paths_chart,
     percent,
     reliability_chart,
     up_to_tested,
@@ -84,7 +82,8 @@ def sentences(result: Fit) -> list[str]:
 
 def increments(result: Fit) -> Table:
     """The paper's steps, with their tests of normality; no rows for the default method."""
-    return ("distance", "mean", "deviation", "Shapiro-Wilk p", "Kolmogorov-Smirnov p"), [
+    header = ("distance", "mean", "deviation", "Shapiro-Wilk p", "Kolmogorov-Smirnov p")
+    rows = [
         [
             number(step.discrepancy),
             *(f"{value:.4f}" for value in (step.mean, step.deviation)),
@@ -92,15 +91,11 @@ def increments(result: Fit) -> Table:
         ]
         for step in result.increments
     ]
+    return Table("Degradation at equal increments", header, rows, text_columns=0)
 
 
 def _paths(result: Fit, against: str, label: str) -> Chart:
-    series, ends = [], []
-    for path in result.degradation.paths[:_MOST_PATHS]:
-        x = getattr(path, against)
-        order = np.argsort(x)
-        series.append(Series(path.name, x[order], path.value[order], "thin"))
-        ends += [x.min(), x.max()]
-    series.append(level_line("fails", [min(ends), max(ends)], result.degradation.fails_at))
+    degradation = result.degradation
+    paths = [(p.name, getattr(p, against), p.value) for p in degradation.paths[:_MOST_PATHS]]
     value = "performance" if result.criterion.absolute else "degradation"
-    return Chart(f"Each set by {label}", label, value, series)
+    return paths_chart(f"Each set by {label}", label, value, paths, degradation.fails_at)

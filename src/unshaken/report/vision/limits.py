@@ -3,12 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
+from unshaken.core.arrays import FloatArray
 from unshaken.core.wording import amount, number
 from unshaken.report.charts import Band, Chart, Colour, Series
 from unshaken.vision.reliability.curve import Criterion, Curve
 
 Interval = tuple[float | None, float | None] | None
-Table = tuple[Sequence[str], Sequence[Sequence[str]]]
 _COLOURS: tuple[Colour, ...] = ("blue", "orange", "green", "purple", "teal", "pink")
 
 
@@ -56,7 +58,6 @@ def reliability_chart(
     criterion: Criterion,
     *,
     title: str = "Reliability",
-    beside: Sequence[Series] = (),
 ) -> Chart:
     """Each curve in its band, and the target that sets the limit."""
     series, bands = [], []
@@ -68,10 +69,22 @@ def reliability_chart(
     target = level_line(
         "target", next(iter(curves.values())).x[[0, -1]].tolist(), criterion.reliability
     )
-    return Chart(
-        title, x_label, "reliability", [*series, *beside, target], bands, y_range=(0, 1.02)
-    )
+    return Chart(title, x_label, "reliability", [*series, target], bands, y_range=(0, 1.02))
 
 
 def level_line(label: str, ends: Sequence[float], height: float) -> Series:
     return Series(label, ends, [height, height], "dashed", "red")
+
+
+def paths_chart(
+    title: str,
+    x_label: str,
+    y_label: str,
+    paths: Sequence[tuple[str, FloatArray, FloatArray]],
+    fails_at: float,
+) -> Chart:
+    """Each sample set's name, places and values, and the line at which a set fails."""
+    series = [Series(name, np.sort(x), y[np.argsort(x)], "thin") for name, x, y in paths]
+    places = np.concatenate([[0], *(x for _, x, _ in paths)])
+    fails = level_line("fails", [places.min(), places.max()], fails_at)
+    return Chart(title, x_label, y_label, [*series, fails])

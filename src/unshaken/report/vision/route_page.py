@@ -12,7 +12,8 @@ from unshaken.core.wording import amount, counted, duration, number
 from unshaken.report.charts import Chart, Colour, Mark, Series
 from unshaken.report.page import write_page
 from unshaken.report.sentences import Tone, unjudged
-from unshaken.report.vision.limits import Table, level_line, percent, up_to_tested, with_interval
+from unshaken.report.tables import Table
+from unshaken.report.vision.limits import level_line, percent, up_to_tested, with_interval
 from unshaken.vision.physics.camera import MAX_EXPOSURE_S
 from unshaken.vision.routes.results import RouteResult, Verdict
 
@@ -78,7 +79,8 @@ def sentences(result: RouteResult) -> list[str]:
 
 
 def moments(result: RouteResult) -> Table:
-    return ("worst at", "mostly from", "shock", "blur [px]", "reliability"), [
+    header = ("worst at", "mostly from", "shock", "blur (px)", "reliability")
+    rows = [
         [
             f"{each.time_s:,.2f} s",
             each.cause,
@@ -90,6 +92,7 @@ def moments(result: RouteResult) -> Table:
         ]
         for each in result.worst_moments
     ]
+    return Table("The worst moments", header, rows, text_columns=3)
 
 
 def _exposure(seconds: float) -> str:
@@ -145,10 +148,10 @@ def _charts(result: RouteResult) -> list[Chart]:
     if np.nanmax(frames.skew_px) > 0:
         shifts.append(trace("rolling-shutter skew", frames.skew_px, "teal"))
     return [
-        Chart("Blur of every frame, with shocks shaded", "time [s]", "px", blur, marks=marks),
+        Chart("Blur of every frame, with shocks shaded", "time (s)", "px", blur, marks=marks),
         Chart(
             "Reliability along the route",
-            "time [s]",
+            "time (s)",
             "reliability",
             reliability,
             marks=marks,
@@ -157,7 +160,7 @@ def _charts(result: RouteResult) -> list[Chart]:
         ),
         Chart(
             "Displacement, which is not counted as blur",
-            "time [s]",
+            "time (s)",
             "px",
             shifts,
             marks=marks,

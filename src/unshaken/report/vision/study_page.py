@@ -8,15 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from unshaken.core.files import PathLike, refuse_to_replace, write_text
+from unshaken.core.arrays import FloatArray
+from unshaken.core.files import PathLike, write_text
 from unshaken.core.wording import amount, counted, number
 from unshaken.report.charts import Band, Chart, Series
 from unshaken.report.page import write_page
+from unshaken.report.tables import Table
 from unshaken.report.vision.limits import (
-    Table,
     colour_of,
     figure,
     level_line,
+    paths_chart,
     percent,
     reliability_chart,
     span,
@@ -27,32 +29,27 @@ from unshaken.vision.reliability.resampled import retained_shares
 from unshaken.vision.studies.evidence import STUDY_FILE
 from unshaken.vision.studies.results import DetectorResult, Part, Study
 
-REPORT, _TABLE = "report.html", "sets.csv"
 _CLASSES_SHOWN = 10
 
 
-def check_study_folder(folder: PathLike, inputs: Sequence[PathLike]) -> None:
-    """Before hours of work, make sure that the results will have somewhere to go."""
-    for name in (REPORT, _TABLE, STUDY_FILE):
-        refuse_to_replace(Path(folder, name), inputs)
-    Path(folder).mkdir(parents=True, exist_ok=True)
+def study_files(folder: PathLike, detectors: int) -> list[Path]:
+    """What `write_study` writes: the page, the evidence, and each detector's sample sets."""
+    further = (f"sets-{position}.csv" for position in range(2, detectors + 1))
+    return [Path(folder, name) for name in ("report.html", STUDY_FILE, "sets.csv", *further)]
 
 
 def write_study(study: Study, folder: PathLike, *, inputs: Sequence[PathLike] = ()) -> Path:
-    """Write `report.html`, `study.zip` and `sets.csv`, and return the report's path.
-
-    Further detectors get `sets-2.csv` and so on.
-    """
-    study.save(Path(folder, STUDY_FILE), inputs=inputs)
-    for position, detector in enumerate(study.detectors, 1):
-        name = _TABLE if position == 1 else f"sets-{position}.csv"
-        write_text(Path(folder, name), study.table(detector.name).write_csv(), inputs=inputs)
-    write_study_page(study, Path(folder, REPORT), inputs=inputs)
-    return Path(folder, REPORT)
+    """Write the `study_files`, and return the page's path."""
+    page, evidence, *tables = study_files(folder, len(study.detectors))
+    study.save(evidence, inputs=inputs)
+    for table, detector in zip(tables, study.detectors, strict=True):
+        write_text(table, study.table(detector.name).write_csv(), inputs=inputs)
+    write_study_page(study, page, inputs=inputs)
+    return page
 
 
 def write_study_page(study: Study, path: PathLike, *, inputs: Iterable[PathLike] = ()) -> None:
-    axis = f"{study.quantity} [{study.unit}]"
+    axis = f"{study.quantity} ({study.unit})"
     curves = {detector.name: detector.curve for detector in study.detectors}
     write_page(
         path,
@@ -86,9 +83,9 @@ def conditions(study: Study) -> str:
 
 def level_table(study: Study, detector: DetectorResult) -> Table:
     columns = {
-        f"{study.quantity} [{study.unit}]": [number(each.level) for each in detector.levels],
-        "blur [px]": [figure(each.blur_px) for each in detector.levels],
-        "shift taken out [px]": [
+        f"{study.quantity} ({study.unit})": [number(each.level) for each in detector.levels],
+        "blur (px)": [figure(each.blur_px) for each in detector.levels],
+        "shift taken out (px)": [
             figure(round(each.displacement_px, 2)) for each in detector.levels
         ],
         "mAP": [f"{each.map:.3f}" for each in detector.levels],
@@ -96,7 +93,8 @@ def level_table(study: Study, detector: DetectorResult) -> Table:
         "Fréchet distance": [figure(each.discrepancy) for each in detector.levels],
     }
     telling = {name: cells for name, cells in columns.items() if set(cells) - {"-", "0"}}
-    return list(telling), list(zip(*telling.values(), strict=True))
+    rows = list(zip(*telling.values(), strict=True))
+    return Table("Level by level", list(telling), rows, text_columns=0)
 
 
 def first_to_fail(study: Study, detector: DetectorResult) -> list[str]:
@@ -152,20 +150,19 @@ def _retained(study: Study, axis: str) -> Chart:
     return Chart("Share of mAP kept", axis, "share kept", series, bands)
 
 
-def _paths(study: Study, position: int, places: Any, label: str) -> Chart:
+def _paths(study: Study, position: int, places: FloatArray, label: str) -> Chart:
     of_sets = study.evidence.scores[position].of_sets
-    series = [
-        Series(str(own), np.sort(x), 1 - retained_shares(scores)[np.argsort(x)], "thin")
+    paths = [
+        (str(own), x, 1 - retained_shares(scores))
         for own, (x, scores) in enumerate(zip(places, of_sets, strict=True), 1)
         if scores[0] > 0
     ]
-    series.append(level_line("fails", [0, places.max()], 1 - study.criterion.threshold))
-    size = round(study.images / len(of_sets))
-    return Chart(f"Degradation of each set of {size:,} images", label, "share of mAP lost", series)
+    title = f"Degradation of each set of {round(study.images / len(of_sets)):,} images"
+    return paths_chart(title, label, "share of mAP lost", paths, 1 - study.criterion.threshold)
 
 
 def _parts(study: Study, kind: str, parts: Sequence[Part]) -> Table:
-    return (kind, "objects", "AP at rest", "fails at"), [
+    rows = [
         [
             part.name,
             f"{part.objects:,}",
@@ -174,6 +171,7 @@ def _parts(study: Study, kind: str, parts: Sequence[Part]) -> Table:
         ]
         for part in parts
     ]
+    return Table("What fails first", (kind, "objects", "AP at rest", "fails at"), rows)
 
 
 def _method(study: Study) -> list[str]:

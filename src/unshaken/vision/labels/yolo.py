@@ -4,10 +4,10 @@ import re
 from pathlib import Path
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from unshaken.core.arrays import FloatArray
 from unshaken.core.errors import InputError, import_extra
+from unshaken.formats.text.content import decode
 from unshaken.imaging.images import IMAGE_SUFFIXES, image_size
 from unshaken.vision.labels.dataset import LARGEST_SHARE, Dataset, Scene
 
@@ -74,7 +74,7 @@ def _names_near(folder: Path) -> list[str]:
 
 
 def _text(path: Path) -> str:
-    return str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best())
+    return decode(path.read_bytes(), str(path))
 
 
 def _scene(image: Path, labels: Path) -> Scene:

@@ -33,6 +33,12 @@ _UNITS = {
     "rolling_shutter": "s",
     "lever_arm": "m",
 }
+# One of each group must be set, and the line is an example.
+_NEEDED = {
+    ("exposure_s",): "`exposure_ms = 20`",
+    ("distance_m",): "`distance_m = 15` (to the objects that matter)",
+    ("field_of_view_deg", "focal_length_mm"): "`field_of_view_deg = 62`",
+}
 _OTHER_NAMES = {"fov": "field_of_view", "pixel_size": "pixel_pitch", "readout": "rolling_shutter"}
 _NEVER_AMBIGUOUS = ("width", "height", "frame_rate")
 _AMOUNT = re.compile(r"(inf|[\d.]+(?:e[-+]?\d+)?)(?:\s*/\s*([\d.]+))?\s*(\D*)")
@@ -89,9 +95,8 @@ class Camera:
         settings = read_toml(path)
         try:
             given = _fields(settings)
-            for needed in ("exposure_s", "distance_m"):
-                if needed not in given:
-                    raise InputError(f"{needed} is missing")
+            if missing := [line for keys, line in _NEEDED.items() if given.keys().isdisjoint(keys)]:
+                raise InputError(f"settings are missing; add lines like {' and '.join(missing)}")
             return cls(**given)
         except InputError as error:
             raise InputError(f"{path}: {error}") from error

@@ -94,4 +94,12 @@ def _rebuilt(file: ModelFile) -> Evidence:
         Scores(name, *(stored[f"{position}/{field.name}"] for field in fields(Scores)[1:]))
         for position, name in enumerate(stored["scores"])
     )
-    return Evidence(**{field.name: stored[field.name] for field in fields(Evidence)})
+    evidence = Evidence(**{field.name: stored[field.name] for field in fields(Evidence)})
+    parts = {len(evidence.part_names), len(evidence.part_objects)}
+    sound = all(
+        np.isfinite(scores.overall).all() and parts == {len(scores.of_parts)}
+        for scores in evidence.scores
+    )
+    if not (sound and evidence.scores and min(evidence.images, evidence.set_size) >= 2):
+        raise ValueError("a count or a score is impossible")
+    return evidence

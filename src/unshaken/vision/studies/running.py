@@ -83,7 +83,8 @@ def study(
             count, levels = 2 * count, bench.levels
         notes = _notes(result, len(dataset.scenes), None if settled or not ladder else tolerance)
         shown = examples(bench.dataset, observer, _telling_levels(result))
-    return replace(result, examples=shown).with_notes(notes)
+    assumed = frames.assumptions if isinstance(frames, Sweep) else ()
+    return replace(result, examples=shown).with_notes([*notes, *assumed])
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from unshaken.vision.labels.dataset import Scene
 from unshaken.vision.physics.blur import Blur, PixelBlur, VibrationBlur
 from unshaken.vision.physics.camera import Camera
 from unshaken.vision.physics.motion import Motion, Scaled, Sine, unit_of
+from unshaken.vision.physics.ride import Ride
 
 # Detectors commonly fail near a blur of this share of the image's width: 8 px in 640.
 _FIRST_BLUR_SHARE = 1 / 80
@@ -56,6 +57,7 @@ class Sweep:
     blur_at: Callable[[float], Blur]
     fixed_range: tuple[float, float] | None = None
     seed: int = 0
+    assumptions: tuple[str, ...] = ()
 
     @classmethod
     def pixels(cls, *, linear_light: bool = False) -> "Sweep":
@@ -103,6 +105,7 @@ class Sweep:
             "×",
             f"the given vibration, in multiples of its own amplitude, {_seen_by(camera)}",
             lambda times: VibrationBlur(camera, Scaled(motion, times), linear_light=linear_light),
+            assumptions=motion.assumptions if isinstance(motion, Ride) else (),
         )
 
     def image(self, scene: Scene, level: float) -> Image:

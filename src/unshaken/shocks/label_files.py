@@ -1,70 +1,29 @@
-"""What the shocks commands share: the paper's options, and tables of labels and detections."""
+"""Tables of labelled shocks, and of another detector's detections."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING
 
-import click
+import numpy as np
 
-from unshaken.cli.options import stacked
-
-if TYPE_CHECKING:
-    from unshaken.core.arrays import FloatArray
-    from unshaken.core.recording import Recording
-
-# `classifier`, `operating_point`, `fall_out` and `exponent`, as `paper.fit` takes them.
-paper_options = stacked(
-    click.option(
-        "--classifier",
-        type=click.Choice(["tree", "knn", "bagged", "svm"], case_sensitive=False),
-        default="bagged",
-        show_default=True,
-        help="Which of the paper's classifiers to train.",
-    ),
-    click.option(
-        "--operating-point",
-        type=click.Choice(["perfo", "neyman-pearson"], case_sensitive=False),
-        default="perfo",
-        show_default=True,
-        help="How the paper's method sets its threshold.",
-    ),
-    click.option(
-        "--fall-out",
-        type=float,
-        metavar="SHARE",
-        default=0.1,
-        show_default=True,
-        help="The fall-out at the Neyman-Pearson point.",
-    ),
-    click.option(
-        "--exponent",
-        type=float,
-        metavar="N",
-        default=2.0,
-        show_default=True,
-        help="The power of a peak in PERFO's pseudo-energy.",
-    ),
-)
+from unshaken.core.arrays import FloatArray
+from unshaken.core.errors import InputError, warn
+from unshaken.core.files import PathLike
+from unshaken.core.recording import Recording
+from unshaken.formats import read_table
+from unshaken.scoring.sources import log_named
 
 
-def read_spans(
-    path: Path,
-    recordings: Sequence["Recording"],
+def read_labels(
+    path: PathLike,
+    recordings: Sequence[Recording],
     *,
     duration_s: float | None = None,
     scored: bool = False,
-) -> list["FloatArray"]:
+) -> list[FloatArray]:
     """Each recording's rows of `start_s` and `end_s`, and of `score` if `scored`.
 
     A row without an end lasts `duration_s`, and a table without scores gives each row a 1. With
     several recordings, `source` names each row's.
     """
-    import numpy as np
-
-    from unshaken.core.errors import InputError, warn
-    from unshaken.formats import read_table
-    from unshaken.scoring.sources import log_named
-
     optional = {"end_s": float, "source": str} | ({"score": float} if scored else {})
     table = read_table(path, {"start_s": float}, optional)
     has_scores = "score" in table.columns and table["score"].is_not_null().any()

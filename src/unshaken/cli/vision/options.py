@@ -1,19 +1,14 @@
-"""The options and the printing that the camera commands share."""
+"""The options that several of the vision commands take."""
 
 import functools
 import math
 import re
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from unshaken.cli import terminal
-from unshaken.cli.options import PATH, Command, stacked
-
-if TYPE_CHECKING:
-    from unshaken.vision.studies.results import Study
+from unshaken.cli.options import PATH, Command, Option, note_input, seed_option, stacked
 
 
 def _numbers(_context: click.Context, _option: click.Parameter, text: str | None) -> Any:
@@ -30,11 +25,32 @@ def _numbers(_context: click.Context, _option: click.Parameter, text: str | None
     return numbers
 
 
-def numbers_option(flag: str, metavar: str, text: str) -> Callable[[Command], Command]:
+def numbers_option(flag: str, metavar: str, text: str) -> Option:
     return click.option(flag, metavar=f"{metavar},...", callback=_numbers, help=text)
 
 
-def _share(flag: str, default: float, text: str) -> Callable[[Command], Command]:
+def _rates(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> Any:
+    if not all("=" in text for text in given):
+        raise click.BadParameter("give an axis and a channel, as in 'pitch=gyro y'")
+    pairs = (text.partition("=") for text in given)
+    return {axis.strip().casefold(): channel.strip() for axis, _, channel in pairs}
+
+
+gyro_option = click.option(
+    "--gyro",
+    multiple=True,
+    callback=_rates,
+    metavar="AXIS=CHANNEL",
+    help="The pitch, yaw or roll rate. Repeatable.",
+)
+
+
+def camera_option(purpose: str, *, required: bool = False) -> Option:
+    text = f"{purpose} It sets at least exposure_ms, distance_m and field_of_view_deg."
+    return click.option("--camera", type=PATH, required=required, metavar="TOML", help=text)
+
+
+def _share(flag: str, default: float, text: str) -> Option:
     return click.option(flag, default=default, show_default=True, metavar="SHARE", help=text)
 
 
@@ -75,6 +91,8 @@ def study_options(command: Command) -> Command:
         settings["cache"] = not uncached and (folder or True)
         if given.pop("no_discrepancy"):
             settings["encoder"] = None
+        for path in filter(None, [labels, classes, *map(Path, model)]):
+            note_input(click.get_current_context(), path)
         dataset = vision.read_labels(labels, images)
         names = read_class_names(classes) if classes else None
         detectors = [
@@ -113,23 +131,5 @@ def study_options(command: Command) -> Command:
         ),
         click.option("--cache", type=PATH, metavar="DIR", help="[default: ~/.cache/unshaken]"),
         click.option("--no-cache", is_flag=True, help="Neither use nor keep earlier detections."),
-        click.option(
-            "--seed", type=click.IntRange(0), default=0, metavar="N", help="For all draws."
-        ),
+        seed_option,
     )(with_study)
-
-
-def show_study(study: "Study", report: Path | None) -> None:
-    from unshaken.report.vision.study_page import conditions, first_to_fail, headline, level_table
-
-    terminal.line(f"{study.source}: {conditions(study)}", "dim")
-    for detector in study.detectors:
-        terminal.line(headline(study, detector), "bold")
-        header, rows = level_table(study, detector)
-        terminal.table(header, rows, right=header)
-        for sentence in first_to_fail(study, detector):
-            terminal.line(sentence)
-    for note in study.notes:
-        terminal.line(note, "dim")
-    if report:
-        terminal.line(f"Report: {report}")
