@@ -68,7 +68,7 @@ def _extremes(values: FloatArray, points: int) -> IntArray:
     # argmin copies all of a read-only array, so copy pieces that fit the processor's cache.
     pieces = map(np.array, np.array_split(blocks, min(count // _PIECE_VALUES + 1, len(blocks))))
     within = np.hstack([(piece.argmin(axis=1), piece.argmax(axis=1)) for piece in pieces])
-    return np.append(starts + within, ends)
+    return np.append(starts + within, np.array(ends))
 
 
 def _clock_gaps(time: TimeBase) -> IntArray:
