@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from unshaken.workflows.route import ride_of as ride_of
     from unshaken.workflows.route import route as route
     from unshaken.workflows.settings import Settings as Settings
+    from unshaken.workflows.watching import Watch as Watch
 
 __getattr__, __dir__, __all__ = lazy_exports(
     __name__,
@@ -47,6 +48,7 @@ __getattr__, __dir__, __all__ = lazy_exports(
         "workflows.occupancy": ["Occupancy", "locate"],
         "workflows.route": ["ride_of", "route"],
         "workflows.settings": ["Settings"],
+        "workflows.watching": ["Watch"],
     },
     submodules=["diagnose", "dsp", "faults", "formats", "presence", "report", "shocks", "vision"],
 )

@@ -5,7 +5,6 @@ and control characters in it never reach the terminal.
 """
 
 import logging
-import os
 import re
 import sys
 import warnings
@@ -16,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from unshaken.cli import process
-from unshaken.core.errors import UnshakenError, UnshakenWarning
+from unshaken.core import errors
 from unshaken.core.progress import Progress, no_progress
 
 if TYPE_CHECKING:
@@ -71,21 +70,9 @@ def error(text: str) -> None:
 
 
 def describe_failure(failure: Exception) -> str:
-    """One line for any failure. With `UNSHAKEN_DEBUG` set, the traceback instead."""
+    """One line for a failure, unless Ctrl-C was its cause."""
     process.raise_if_interrupted()
-    if os.environ.get("UNSHAKEN_DEBUG"):
-        raise failure
-    if isinstance(failure, UnshakenError):
-        return str(failure)
-    if isinstance(failure, MemoryError):
-        return "out of memory; take a part with --channels, --from or --to"
-    if isinstance(failure, OSError):
-        reason = failure.strerror or str(failure)
-        return f"{failure.filename}: {reason}" if failure.filename else reason
-    return (
-        f"a bug in unshaken ({type(failure).__name__}: {failure}); "
-        "set UNSHAKEN_DEBUG=1 for a traceback to report"
-    )
+    return errors.describe_failure(failure)
 
 
 @contextmanager
@@ -124,7 +111,7 @@ def showing_warnings() -> Iterator[None]:
     logger.propagate = False
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("default", UnshakenWarning)
+            warnings.simplefilter("default", errors.UnshakenWarning)
             warnings.showwarning = lambda message, *_: note(f"warning: {message}")
             yield
     finally:

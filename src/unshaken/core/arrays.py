@@ -30,4 +30,6 @@ def as_signal(values: ArrayLike, what: str = "values") -> FloatArray:
 
 def runs(mask: BoolArray) -> IntArray:
     """Return one `[start, stop)` row for each run of true values."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+    padded = np.zeros(len(mask) + 2, bool)
+    padded[1:-1] = mask
+    return np.flatnonzero(padded[1:] != padded[:-1]).reshape(-1, 2)

@@ -1,5 +1,6 @@
 """What goes wrong, said so that the user knows what to do next."""
 
+import os
 import warnings
 from collections.abc import Collection
 from importlib import import_module
@@ -21,6 +22,23 @@ class UnshakenWarning(UserWarning):
 def warn(message: str) -> None:
     """Issue an `UnshakenWarning`; the command prints these to standard error."""
     warnings.warn(message, UnshakenWarning, stacklevel=3)
+
+
+def describe_failure(failure: Exception) -> str:
+    """One line for any failure. With `UNSHAKEN_DEBUG` set, the traceback instead."""
+    if os.environ.get("UNSHAKEN_DEBUG"):
+        raise failure
+    if isinstance(failure, UnshakenError):
+        return str(failure)
+    if isinstance(failure, MemoryError):
+        return "out of memory; take a part with --channels, --from or --to"
+    if isinstance(failure, OSError):
+        reason = failure.strerror or str(failure)
+        return f"{failure.filename}: {reason}" if failure.filename else reason
+    return (
+        f"a bug in unshaken ({type(failure).__name__}: {failure}); "
+        "set UNSHAKEN_DEBUG=1 for a traceback to report"
+    )
 
 
 def require_choice(parameter: str, value: str, choices: Collection[str]) -> None:

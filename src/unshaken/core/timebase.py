@@ -1,5 +1,6 @@
 """When a channel's samples were taken."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -104,6 +105,7 @@ class TimeBase:
     def between(self, start_s: float, end_s: float) -> slice:
         """The samples from `start_s` to `end_s`, both included."""
         past_end = end_s + (1e-9 if self.step_s is None else 1e-3 * self.step_s)
+        past_end = max(past_end, math.nextafter(end_s, math.inf))  # Unix times lose a nanosecond
         first, stop = self.index([start_s - 1e-9, past_end])
         return slice(int(first), int(max(first, stop)))
 

@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from unshaken.core.errors import InputError
@@ -126,6 +127,7 @@ def require_unit(spelling: str | None, quantity: Quantity) -> Unit:
     return unit
 
 
+@lru_cache(maxsize=1024)
 def conversion(source: str | None, target: str | None) -> float | None:
     """The factor that turns `source` into `target`, or None if they do not convert."""
     one, other = parse_unit(source), parse_unit(target)

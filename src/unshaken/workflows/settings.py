@@ -29,6 +29,12 @@ class ChannelSettings:
     range: tuple[float, float] | None = None
     limit: float | None = None
 
+    def applied_to(self, channel: Channel) -> Channel:
+        values = channel.values
+        if self.scale != 1 or self.offset:
+            values = values * self.scale + self.offset
+        return replace(channel, values=values, unit=self.unit or channel.unit)
+
 
 @dataclass(frozen=True)
 class Known:
@@ -99,18 +105,18 @@ class Settings:
         scaled = [
             f"{c.name} was scaled by the settings: × {number(s.scale, 6)} + {number(s.offset, 6)}."
             for c in kept
-            if (s := self._of(c.name)).scale != 1 or s.offset
+            if (s := self.of(c.name)).scale != 1 or s.offset
         ]
         return replace(
             recording,
-            channels=tuple(map(self._scaled, kept)),
+            channels=tuple(self.of(c.name).applied_to(c) for c in kept),
             assumptions=(*recording.assumptions, *scaled),
             warnings=(*recording.warnings, *unmatched),
         )
 
     def limits(self, recording: Recording) -> dict[str, SensorLimits]:
         """The ranges and limits given for this recording's channels, for `faults.detect`."""
-        given = {name: self._of(name) for name in recording.names}
+        given = {name: self.of(name) for name in recording.names}
         return {
             name: SensorLimits(settings.range, settings.limit)
             for name, settings in given.items()
@@ -132,16 +138,11 @@ class Settings:
             and not (pattern in accepted and any(name_matches(name, pattern) for name in clocks))
         ]
 
-    def _of(self, name: str) -> ChannelSettings:
+    def of(self, name: str) -> ChannelSettings:
+        """What holds for the channel `name`."""
         matching = [key for key in self.channels if name_matches(name, key)]
         matching.sort(key=lambda key: (key != name, key.casefold() != name.casefold()))
         return self.channels[matching[0]] if matching else ChannelSettings()
-
-    def _scaled(self, channel: Channel) -> Channel:
-        settings, values = self._of(channel.name), channel.values
-        if settings.scale != 1 or settings.offset:
-            values = values * settings.scale + settings.offset
-        return replace(channel, values=values, unit=settings.unit or channel.unit)
 
 
 def _parse(document: Any) -> Settings:
