@@ -20,7 +20,6 @@ _SAMPLES_PER_CYCLE = 32
 _LONGEST_STEP_PX = 0.5
 # Where the blur varies over the frame, it is held constant over tiles of this size.
 _TILE_PX = 32
-_MOST_BANDS = 1024
 
 
 class Blur(ABC):
@@ -70,7 +69,9 @@ class PixelBlur(Blur):
     def _paths(self, width: int, height: int, seed: int | None) -> Paths:
         samples = 512 + 4 * math.ceil(self.peak_to_peak_px)
         path = self.peak_to_peak_px / 2 * np.cos(np.pi * (np.arange(samples) + 0.5) / samples)
-        return Paths(np.array([[[[0.0], [1.0]]]]), path[:, None], np.zeros(1, np.int64), samples)
+        return Paths(
+            np.array([[[[0.0], [1.0]]]]), path[:, None], np.zeros(height, np.int64), samples
+        )
 
     def __repr__(self) -> str:
         return f"PixelBlur({self.peak_to_peak_px!r}, linear_light={self.linear_light})"
@@ -103,10 +104,10 @@ class VibrationBlur(Blur):
         varies = poses[:, 2:].any()
         bands, blocks = (math.ceil(size / _TILE_PX) if varies else 1 for size in (height, width))
         if self.camera.rolling_shutter_s:
-            bands = min(height, _MOST_BANDS)
-        down, across = ((np.arange(count) + 0.5) / count for count in (bands, blocks))
+            bands = math.ceil(height / _TILE_PX)
+        down, across, rows = ((np.arange(n) + 0.5) / n for n in (bands, blocks, height))
         flow = self.camera.flow((across - 0.5) * width, (down[:, None] - 0.5) * height, width)
-        starts = np.rint(down * (len(poses) - samples)).astype(np.int64)
+        starts = np.rint(rows * (len(poses) - samples)).astype(np.int64)
         sums = np.cumsum(np.vstack([0 * poses[0], poses]), axis=0)
         middle = (sums[starts + samples] - sums[starts]).mean(axis=0) / samples
         return Paths(flow, poses - middle, starts, samples)

@@ -12,6 +12,7 @@ from unshaken.core.errors import InputError
 from unshaken.core.kernels import fast_kernel
 
 MAX_REACH_PX = 2000
+_NEGLIGIBLE = 1e-9
 _WHITE = {np.dtype(np.uint8): 255, np.dtype(np.uint16): 65535}
 
 
@@ -19,8 +20,8 @@ _WHITE = {np.dtype(np.uint8): 255, np.dtype(np.uint16): 65535}
 class Paths:
     """How each tile of an image moved, on a grid of bands (rows) by blocks (columns).
 
-    A tile's path is its `flow[band, block]` times the `samples` rows of `poses` from
-    `starts[band]` on. A rolling shutter starts lower bands later.
+    In a tile, a row of pixels follows `flow[band, block]` times the `samples` rows of `poses` from
+    `starts[row]` on. A rolling shutter starts lower rows later.
     """
 
     flow: FloatArray
@@ -83,38 +84,76 @@ def _decoding_table(white: int) -> NDArray[np.float32]:
 def _integrate(
     padded: Any, flow: FloatArray, poses: FloatArray, starts: IntArray, samples: int, mixed: Any
 ) -> None:
-    """Spread each tile's path over the pixels that it crosses, and sum only those taps."""
+    """Spread each tile's path over the pixels that it crosses, and sum only those taps.
+
+    From one row to the next, only the samples that enter or leave the exposure are counted.
+    """
     height, width, channels = mixed.shape
     down, across = (padded.shape[0] - height) // 2, (padded.shape[1] - width) // 2
     bands, blocks = flow.shape[:2]
-    source, target = padded.reshape(padded.shape[0], -1), mixed.reshape(height, -1)
-    side = 2 * across + 2
-    weights = np.zeros((2 * down + 2) * side)
-    taps = np.empty(4 * samples, np.int64)
+    source, target = padded.reshape(-1), mixed.reshape(height, -1)
+    unseen = np.full((2 * down + 1, 2 * across + 1), -1)
     for band in range(bands):
+        top, bottom = band * height // bands, (band + 1) * height // bands
+        path = poses[starts[top] : starts[bottom - 1] + samples]
         for block in range(blocks):
-            count = 0
-            for sample in range(starts[band], starts[band] + samples):
-                x, y = float(across), float(down)
-                for axis in range(poses.shape[1]):
-                    x -= flow[band, block, 0, axis] * poses[sample, axis]
-                    y -= flow[band, block, 1, axis] * poses[sample, axis]
-                for corner in range(4):
-                    column, row = int(x) + corner % 2, int(y) + corner // 2
-                    weight = (1 - abs(x - column)) * (1 - abs(y - row))
-                    if weight > 1e-9:
-                        if weights[row * side + column] == 0:
-                            taps[count] = row * side + column
-                            count += 1
-                        weights[row * side + column] += weight
-            first = block * width // blocks * channels
-            stop = (block + 1) * width // blocks * channels
-            for row in range(band * height // bands, (band + 1) * height // bands):
-                sums = target[row, first:stop]
-                for tap in taps[:count]:
-                    share = np.float32(weights[tap] / samples)
-                    seen = source[row + tap // side, first + tap % side * channels :]
-                    for index in range(len(sums)):
-                        sums[index] += share * seen[index]
-            for tap in taps[:count]:
-                weights[tap] = 0
+            pixels, taps, amounts = _footprints(flow[band, block], path, unseen)
+            offsets = (pixels[:, 0] * padded.shape[1] + pixels[:, 1]) * channels
+            left, right = block * width // blocks, (block + 1) * width // blocks
+            weights, entered, gone = np.zeros(len(pixels)), 0, 0
+            for row in range(top, bottom):
+                while entered < starts[row] - starts[top] + samples:
+                    for corner in range(4):
+                        weights[taps[entered, corner]] += amounts[entered, corner] / samples
+                    entered += 1
+                while gone < entered - samples:
+                    for corner in range(4):
+                        weights[taps[gone, corner]] -= amounts[gone, corner] / samples
+                    gone += 1
+                seen = source[(row * padded.shape[1] + left) * channels :]
+                _add_taps(seen, offsets, weights, target[row, left * channels : right * channels])
+
+
+@fast_kernel
+def _footprints(
+    flow: FloatArray, poses: FloatArray, unseen: IntArray
+) -> tuple[IntArray, IntArray, FloatArray]:
+    """The rows and columns that a path touches, and each pose's four of those with their amounts.
+
+    `unseen` is scratch space around the resting point, which is all -1 before and after.
+    """
+    pixels, count = np.empty((min(4 * len(poses), unseen.size), 2), np.int64), 0
+    taps, amounts = np.zeros((len(poses), 4), np.int64), np.zeros((len(poses), 4))
+    for sample in range(len(poses)):
+        x, y = float(unseen.shape[1] // 2), float(unseen.shape[0] // 2)
+        for axis in range(poses.shape[1]):
+            x -= flow[0, axis] * poses[sample, axis]
+            y -= flow[1, axis] * poses[sample, axis]
+        for corner in range(4):
+            column, row = int(x) + corner % 2, int(y) + corner // 2
+            amount = (1 - abs(x - column)) * (1 - abs(y - row))
+            if amount > _NEGLIGIBLE:
+                if unseen[row, column] < 0:
+                    unseen[row, column], pixels[count, 0], pixels[count, 1] = count, row, column
+                    count += 1
+                taps[sample, corner], amounts[sample, corner] = unseen[row, column], amount
+    for row, column in pixels[:count]:
+        unseen[row, column] = -1
+    return pixels[:count], taps, amounts
+
+
+@fast_kernel
+def _add_taps(seen: Any, offsets: IntArray, weights: FloatArray, sums: Any) -> None:
+    """Four taps a pass, since loading and storing `sums` costs as much as a tap."""
+    count, last = np.uint64(len(sums)), len(weights) - 1
+    for tap in range(0, len(weights), 4):
+        one, two, three = min(tap + 1, last), min(tap + 2, last), min(tap + 3, last)
+        a, b = np.uint64(offsets[tap]), np.uint64(offsets[one])
+        c, d = np.uint64(offsets[two]), np.uint64(offsets[three])
+        of_a, of_b = np.float32(weights[tap]), np.float32(weights[one] * (one > tap))
+        of_c = np.float32(weights[two] * (two > one))
+        of_d = np.float32(weights[three] * (three > two))
+        for i in range(count):
+            sums[i] += (
+                of_a * seen[a + i] + of_b * seen[b + i] + of_c * seen[c + i] + of_d * seen[d + i]
+            )

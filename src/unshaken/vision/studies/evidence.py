@@ -12,6 +12,7 @@ from unshaken.core.files import PathLike
 from unshaken.models.file import ModelFile, load_model, save_model
 
 STUDY_FILE = "study.zip"
+SIZES = ("small", "medium", "large")
 _JOB, _FORMAT_VERSION = "vision", 1
 
 

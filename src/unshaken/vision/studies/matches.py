@@ -14,7 +14,6 @@ from unshaken.core.threads import thread_count, thread_map
 from unshaken.vision.detectors.detections import Detections
 from unshaken.vision.labels.dataset import Dataset
 
-SIZES = ("small", "medium", "large")
 _OVERLAPS = 10
 _RECALLS = np.linspace(0, 1, 101)
 _MISS, _HIT, _IGNORED = 0, 1, 2
@@ -48,7 +47,7 @@ class Matches:
 
 
 def match(dataset: Dataset, found: Sequence[Detections]) -> list[Matches]:
-    """The matches for objects of any size, then for each of `SIZES`."""
+    """The matches for objects of any size, then for each of `evidence.SIZES`."""
     hotcoco = import_extra("hotcoco", purpose="scoring detections", install="hotcoco")
     truth = hotcoco.COCO(_as_coco(dataset))
     # One box of a class that no object has, because hotcoco needs some result to load.

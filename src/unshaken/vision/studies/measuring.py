@@ -12,8 +12,8 @@ from unshaken.vision.detectors.detections import Detections
 from unshaken.vision.labels.dataset import Dataset
 from unshaken.vision.reliability.frechet import frechet_distance
 from unshaken.vision.reliability.resampled import draw_weights
-from unshaken.vision.studies.evidence import Evidence, Scores
-from unshaken.vision.studies.matches import SIZES, match
+from unshaken.vision.studies.evidence import SIZES, Evidence, Scores
+from unshaken.vision.studies.matches import match
 from unshaken.vision.studies.observer import Observation, Observer
 
 _PAPER_SETS, _LEAST_PER_SET = 10, 10

@@ -24,12 +24,12 @@ from unshaken.vision.reliability.resampled import (
     resampled_curve,
     retained_shares,
 )
-from unshaken.vision.studies.evidence import Evidence, Scores
-from unshaken.vision.studies.examples import Example
-from unshaken.vision.studies.matches import SIZES
+from unshaken.vision.studies.evidence import SIZES, Evidence, Scores
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from unshaken.vision.studies.examples import Example
 
 # With fewer objects, or less accuracy to lose, a class's share kept is mostly chance.
 _LEAST_OBJECTS, _LEAST_RATED = 5, 0.05
@@ -97,7 +97,7 @@ class Study:
     detectors: tuple[DetectorResult, ...]
     notes: tuple[str, ...]
     evidence: Evidence = field(metadata=NOT_IN_JSON, repr=False)
-    examples: tuple[Example, ...] = field(default=(), metadata=NOT_IN_JSON, repr=False)
+    examples: tuple["Example", ...] = field(default=(), metadata=NOT_IN_JSON, repr=False)
 
     @classmethod
     def of(cls, evidence: Evidence, criterion: Criterion | None = None) -> "Study":
