@@ -229,3 +229,15 @@ def test_another_rate_changes_neither_level_nor_band():
 def test_bad_requests_are_named(options, message):
     with pytest.raises(InputError, match=message):
         synthesize(**{"source": "astm-low", "seconds": 10} | options)
+
+
+def test_an_unlucky_draw_of_the_noise_is_replaced(monkeypatch):
+    def worst_slow_ratio():
+        made = synthesize(pooled(truck(40)), seconds=80, seed=3)
+        slow = made.evidence.oscillators.frequencies_hz <= 10
+        ratios = made.evidence.signal.damage_per_hour / made.evidence.ride.damage_per_hour
+        return np.exp(np.abs(np.log(ratios[slow])).max())
+
+    redrawn = worst_slow_ratio()
+    monkeypatch.setattr("unshaken.shocks.synthesis.design.MOST_DRAWS", 1)
+    assert redrawn < 6 < worst_slow_ratio()

@@ -1,13 +1,13 @@
 """The data points of a ride that the paper's classifiers judge, each with its predictors."""
 
 from dataclasses import dataclass
-from fractions import Fraction
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unshaken.core.arrays import FloatArray, IntArray
 from unshaken.core.units import conversion
+from unshaken.dsp.resampling import resampled
 from unshaken.shocks.labelled import Timeline
 from unshaken.shocks.paper.predictors import predictors
 from unshaken.shocks.vertical import Stretch, Vertical
@@ -15,8 +15,6 @@ from unshaken.shocks.vertical import Stretch, Vertical
 UNIT = "m/s²"
 # The paper classifies every sample. This is 45 points per shock, for 1/32 of the work.
 POINTS_HZ = 32
-# Resampling is to within a thousandth of the wanted rate.
-_RATE_TERMS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +53,6 @@ class Points:
 def _resampled_predictors(
     stretch: Stretch, factor: float, rate_hz: float, at: IntArray
 ) -> NDArray[np.float32]:
-    from scipy.signal import resample_poly
-
-    ratio = Fraction(rate_hz / stretch.rate_hz)
-    ratio = ratio.limit_denominator(max(_RATE_TERMS, round(1 / ratio)))
-    values = factor * resample_poly(stretch.values, ratio.numerator, ratio.denominator)
-    moved = np.minimum(at * ratio.numerator // ratio.denominator, len(values) - 1)
+    values = factor * resampled(stretch.values, stretch.rate_hz, rate_hz)
+    moved = np.minimum(at * len(values) // len(stretch.values), len(values) - 1)
     return predictors(values, rate_hz, moved)

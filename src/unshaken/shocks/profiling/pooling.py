@@ -4,7 +4,6 @@ import math
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from operator import attrgetter
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from unshaken.core.arrays import FloatArray, IntArray, runs
 from unshaken.core.errors import InputError, warn
 from unshaken.core.recording import Recording
 from unshaken.core.wording import number
+from unshaken.dsp.resampling import resampled
 from unshaken.dsp.spectrum import FADE_S, rising_ramp
 from unshaken.shocks.accelerometers import Axis
 from unshaken.shocks.model import Model
@@ -21,8 +21,6 @@ from unshaken.shocks.profiling.standstill import Motion, without_standstill
 from unshaken.shocks.profiling.trips import Trip, trip_of, with_shocks
 
 SHORTEST_RIDE_S = 0.5
-# Clocks of one nominal rate differ by less, and resampling would gain nothing.
-SAME_RATE = 1e-3
 # Phones of one nominal rate differ by less, which is not worth a warning.
 SIMILAR_RATE = 0.1
 # Gravity taken from a sensor that reads a constant leaves only rounding.
@@ -68,6 +66,10 @@ class PooledRide:
         return np.column_stack((self.edges[:-1], self.edges[1:]))
 
     @property
+    def stretches(self) -> list[FloatArray]:
+        return [self.values[start:stop] for start, stop in self.spans]
+
+    @property
     def calm_spans(self) -> IntArray:
         """The spans between shocks, or the whole stretches if shocks leave too little of them."""
         calm = np.ones(len(self.values), bool)
@@ -88,7 +90,7 @@ class PooledRide:
 
     def resampled(self, rate_hz: float) -> "PooledRide":
         """The same ride at another rate."""
-        parts = [_resampled(self.values[a:b], self.rate_hz, rate_hz) for a, b in self.spans]
+        parts = [resampled(part, self.rate_hz, rate_hz) for part in self.stretches]
         edges = np.cumsum([0, *map(len, parts)])
         spans = _whole_samples(np.interp(self.shock_spans, self.edges, edges))
         values = np.concatenate(parts)
@@ -166,7 +168,7 @@ def _joined(
     pieces, edges, shocks, spans = [], [0], [], []
     for motion in motions:
         trip, stretch, ends = motion.trip, motion.leg.stretch, (motion.start, motion.stop)
-        pieces.append(_resampled(stretch.values[slice(*ends)], trip.rate_hz, rate_hz) * trip.to_g)
+        pieces.append(resampled(stretch.values[slice(*ends)], trip.rate_hz, rate_hz) * trip.to_g)
         edges.append(edges[-1] + len(pieces[-1]))
         ends_s = (stretch.start_s + (end - 0.5) / trip.rate_hz for end in ends)
         ranks = (bisect_left(trip.shocks, time, key=attrgetter("peak_s")) for time in ends_s)
@@ -182,13 +184,3 @@ def _joined(
 def _whole_samples(spans: FloatArray) -> IntArray:
     """Spans widened to whole samples, so that none is empty."""
     return np.column_stack((np.floor(spans[:, 0] + 1e-6), np.ceil(spans[:, 1] - 1e-6))).astype(int)
-
-
-def _resampled(values: FloatArray, rate_hz: float, new_rate_hz: float) -> FloatArray:
-    if math.isclose(rate_hz, new_rate_hz, rel_tol=SAME_RATE):
-        return values
-    from scipy.signal import resample_poly
-
-    lower, higher = sorted((rate_hz, new_rate_hz))
-    few, many = reversed(Fraction(higher / lower).limit_denominator(1000).as_integer_ratio())
-    return resample_poly(values, *((many, few) if new_rate_hz > rate_hz else (few, many)))

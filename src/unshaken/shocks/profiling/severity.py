@@ -1,5 +1,6 @@
 """How hard an acceleration is on what rides on it: the same measures for a ride and a test."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,15 +45,15 @@ class Oscillators:
         )
         return np.array([spectra.acceleration, spectra.pseudo_velocity * STANDARD_GRAVITY])
 
-    def damage(self, values_g: FloatArray, rate_hz: float) -> FloatArray:
-        """The fatigue damage spectrum, of pseudo-velocity in m/s."""
-        return STANDARD_GRAVITY**self.exponent * fds(
-            values_g,
-            rate_hz=rate_hz,
-            frequencies_hz=self.frequencies_hz,
-            damping=self.damping,
-            exponent=self.exponent,
-        )
+    def damage_per_hour(self, parts_g: Sequence[FloatArray], rate_hz: float) -> FloatArray:
+        """The fatigue damage spectrum of pseudo-velocity in m/s, with each part from rest."""
+        hz, damping, exponent = self.frequencies_hz, self.damping, self.exponent
+        damage = [
+            fds(part, rate_hz=rate_hz, frequencies_hz=hz, damping=damping, exponent=exponent)
+            for part in parts_g
+        ]
+        hours = sum(map(len, parts_g)) / rate_hz / HOUR_S
+        return STANDARD_GRAVITY**exponent * np.sum(damage, axis=0) / hours
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +101,6 @@ def severity(
     if cut_out:
         parts = [np.concatenate([fade_ends(p.copy(), round(FADE_S * rate_hz)) for p in parts])]
     srs_g, pseudo_velocity = np.max([oscillators.peaks(part, rate_hz) for part in parts], axis=0)
-    damage = np.sum([oscillators.damage(part, rate_hz) for part in parts], axis=0)
     return Severity(
         hours * HOUR_S,
         spectrum.rms(),
@@ -110,7 +110,7 @@ def severity(
         _cycles(parts, hours),
         srs_g,
         pseudo_velocity,
-        damage / hours,
+        oscillators.damage_per_hour(parts, rate_hz),
     )
 
 

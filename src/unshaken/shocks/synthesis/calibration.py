@@ -1,5 +1,6 @@
 """Trying a signal out and correcting it, until it measures like what it stands for."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from unshaken.core.arrays import FloatArray
 from unshaken.dsp.band_pass import band_pass_taps
 from unshaken.dsp.spectrum import Spectrum, psd
 from unshaken.shocks.profiling.band import Band
-from unshaken.shocks.profiling.severity import HOUR_S, Oscillators, kurtosis
+from unshaken.shocks.profiling.severity import Oscillators, kurtosis
 from unshaken.shocks.synthesis.generator import Generator
 from unshaken.shocks.synthesis.originals import Target
 
@@ -28,6 +29,8 @@ GOOD_DAMAGE_DB = 0.5
 # A resonance that is driven from beside it hardly answers to its own trim, which would grow without
 # end. So each trial keeps only this share of the trim so far.
 _TRIM_KEPT = 0.93
+# Few draws of the noise miss the damage at some resonance by a larger factor.
+UNLUCKY_DAMAGE = 6.0
 # Shocks and the narrow bands take less of the contrast than the wide bands do.
 _SLOPE_SHARE = 0.6
 _BANDS_PER_OCTAVE = 12
@@ -84,7 +87,7 @@ def match_damage(
     rate_hz, hz = generator.rate_hz, oscillators.frequencies_hz
     trim_db, trials = np.zeros(len(hz)), []
     for _ in range(MOST_DAMAGE_TRIALS):
-        damage = oscillators.damage(generator.first(sample), rate_hz) * HOUR_S * rate_hz / sample
+        damage = oscillators.damage_per_hour([generator.first(sample)], rate_hz)
         off_db = 2 * decibels(wanted_per_hour, damage) / oscillators.exponent
         overall_db = float(np.median(off_db))
         generator = replace(generator, gain=generator.gain * 10 ** (overall_db / 20))
@@ -94,6 +97,19 @@ def match_damage(
         trim_db = (_TRIM_KEPT * trim_db + off_db - overall_db).clip(-MOST_TRIM_DB, MOST_TRIM_DB)
         taps = band_pass_taps(band_hz, rate_hz, (hz, 10 ** (trim_db / 20)))
         generator = replace(generator, taps=taps)
+    return min(trials, key=lambda trial: trial[0])[1]
+
+
+def first_typical(
+    draws: Iterable[Generator], sample: int, oscillators: Oscillators, wanted_per_hour: FloatArray
+) -> Generator:
+    """The first of `draws` whose damage is not far off at any oscillator, or else the nearest."""
+    trials = []
+    for generator in draws:
+        damage = oscillators.damage_per_hour([generator.first(sample)], generator.rate_hz)
+        trials.append((np.abs(decibels(damage, wanted_per_hour)).max(), generator))
+        if trials[-1][0] < 10 * np.log10(UNLUCKY_DAMAGE):
+            break
     return min(trials, key=lambda trial: trial[0])[1]
 
 

@@ -25,7 +25,7 @@ NOTABLE_LOSS = 0.01
 def compare(request: Request, made: Design, band_hz: Band) -> tuple[Agreement, Evidence]:
     """Measure the start of the signal and the ride alike."""
     rate_hz, target, ride = request.original.rate_hz, made.target, made.target.ride
-    oscillators, values = request.oscillators_in(band_hz), made.generator.first(request.sample)
+    oscillators, values = request.oscillators_in(band_hz), made.sample_g
     ours = severity(values, np.array([[0, len(values)]]), rate_hz, oscillators)
     theirs = damage_ratios = None
     if ride is not None:

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from unshaken.core.arrays import FloatArray
 from unshaken.core.progress import Progress
 from unshaken.core.units import STANDARD_GRAVITY
 from unshaken.dsp.band_pass import band_pass_taps
 from unshaken.dsp.oscillators import upsampled_chunks
 from unshaken.shocks.profiling.band import Band
-from unshaken.shocks.profiling.severity import HOUR_S, Oscillators
+from unshaken.shocks.profiling.severity import Oscillators
 from unshaken.shocks.synthesis.bands import frame_length
-from unshaken.shocks.synthesis.calibration import match_damage, match_statistics
+from unshaken.shocks.synthesis.calibration import first_typical, match_damage, match_statistics
 from unshaken.shocks.synthesis.generator import Generator
 from unshaken.shocks.synthesis.limits import Demand
 from unshaken.shocks.synthesis.originals import Original, Target
@@ -24,6 +25,9 @@ SHORTEST_FADE_S = 0.25
 # About this many samples are held in memory to calibrate on, or one ride's if that is more.
 SAMPLE_COUNT = 1 << 20
 SHORTEST_SAMPLE_S = 120.0
+# Slower resonances ring so few times that one chance swell can decide their damage.
+CHANCY_BELOW_HZ = 10.0
+MOST_DRAWS = 3
 _PEAK_UPSAMPLING = 8
 
 
@@ -60,10 +64,11 @@ class Request:
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """A calibrated generator, its target, and what its whole signal measures."""
+    """A calibrated generator, its target, its first samples, and what the whole measures."""
 
     generator: Generator
     target: Target
+    sample_g: FloatArray
     grms: float
     peak_g: float
     demand: Demand
@@ -82,14 +87,9 @@ def design(request: Request, band_hz: Band, progress: Progress) -> Design:
         rng = np.random.default_rng([request.seed, 0])
         schedule = deal(texture, rng, count=count, frame=frame_length(rate_hz), margin=fade)
         generator = replace(generator, texture=texture, schedule=schedule)
-    generator = match_statistics(generator, request.sample, band_hz, target)
-    generator = replace(generator, gain=generator.gain * request.gain)
-    if request.compress > 1 and ride is not None:
-        oscillators = request.oscillators_in(band_hz)
-        damage = np.sum([oscillators.damage(ride.values[a:b], rate_hz) for a, b in ride.spans], 0)
-        wanted = request.compress * damage * HOUR_S / ride.duration_s
-        generator = match_damage(generator, request.sample, band_hz, oscillators, wanted)
+    generator = _calibrated(generator, request, band_hz, target)
 
+    sample_g = np.empty(request.sample)
     peaks, energy, done = np.zeros(4), 0.0, 0
     for acceleration, velocity, displacement in generator.motion():
         progress(f"measuring {step}", 0.4 + 0.5 * done / count)
@@ -97,6 +97,25 @@ def design(request: Request, band_hz: Band, progress: Progress) -> Design:
         rows = acceleration, np.array(between), velocity, displacement
         peaks = np.maximum(peaks, [np.abs(row).max() for row in rows])
         energy += np.einsum("i,i", acceleration, acceleration)
+        sample_g[done : done + len(acceleration)] = acceleration[: len(sample_g[done:])]
         done += len(acceleration)
     peak_g, *demand = (peaks * [1, 1, STANDARD_GRAVITY, 1000 * STANDARD_GRAVITY]).tolist()
-    return Design(generator, target, math.sqrt(energy / count), peak_g, Demand(*demand))
+    return Design(generator, target, sample_g, math.sqrt(energy / count), peak_g, Demand(*demand))
+
+
+def _calibrated(generator: Generator, request: Request, band_hz: Band, target: Target) -> Generator:
+    sample, ride = request.sample, target.ride
+
+    def drawn(draw: int) -> Generator:
+        matched = match_statistics(replace(generator, draw=draw), sample, band_hz, target)
+        return replace(matched, gain=matched.gain * request.gain)
+
+    if ride is None:
+        return drawn(1)
+    if request.compress > 1:
+        oscillators = request.oscillators_in(band_hz)
+        wanted = request.compress * oscillators.damage_per_hour(ride.stretches, ride.rate_hz)
+        return match_damage(drawn(1), sample, band_hz, oscillators, wanted)
+    slow = request.oscillators_in((band_hz[0], max(band_hz[0], min(band_hz[1], CHANCY_BELOW_HZ))))
+    draws = map(drawn, range(1, MOST_DRAWS + 1))
+    return first_typical(draws, sample, slow, slow.damage_per_hour(ride.stretches, ride.rate_hz))

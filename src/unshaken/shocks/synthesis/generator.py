@@ -29,7 +29,7 @@ class Generator:
     Noise with the density `colour` follows the levels of `texture` in the order of `schedule`,
     whose shocks then replace it; without the two it is steady and Gaussian. `contrast` above 1
     deepens the changes of level. All goes through `taps` and `gain`, and fades over `fade` samples
-    at each end.
+    at each end. Another `draw` gives other noise on the same schedule.
     """
 
     rate_hz: float
@@ -42,6 +42,7 @@ class Generator:
     schedule: Schedule | None = None
     contrast: float = 1.0
     gain: float = 1.0
+    draw: int = 1
 
     def motion(self) -> Iterator[tuple[FloatArray, FloatArray, FloatArray]]:
         """Blocks of acceleration in g, velocity in g s and displacement in g s².
@@ -108,8 +109,8 @@ class Generator:
 
     def _block(self, number: int, start: int) -> FloatArray:
         """The block that begins at sample `start`, weighted to add up with its neighbours."""
-        turns = np.random.default_rng([self.seed, 1, number]).random(len(self._amplitudes))
-        phases = (2 * np.pi * turns).astype(np.float32)
+        rng = np.random.default_rng([self.seed, self.draw, number])
+        phases = (2 * np.pi * rng.random(len(self._amplitudes))).astype(np.float32)
         lines = (self._amplitudes * (np.cos(phases) + 1j * np.sin(phases))).astype(np.complex64)
         weights = np.ones(self._block_length)
         weights[: len(self._crossfade)] = self._crossfade

@@ -52,7 +52,7 @@ class RideOriginal:
 
     def target(self, band_hz: Band) -> Target:
         taps, spans = band_pass_taps(band_hz, self.rate_hz), self.ride.spans
-        values = np.concatenate([filtered(self.ride.values[a:b], taps) for a, b in spans])
+        values = np.concatenate([filtered(stretch, taps) for stretch in self.ride.stretches])
         spectrum = psd(values, rate_hz=self.rate_hz, spans=spans)
         passed = replace(self.ride, values=values)
         return Target(spectrum.power, spectrum.rms(), kurtosis([values]), self._colour, passed)
