@@ -10,7 +10,8 @@ from unshaken.core.channel import Channel
 
 # What loggers and buses write for "no reading".
 _NINES = (-999, -999.25, -999.9, -9999, 9999, -99999, 99999, -999999, 999999)
-_PLACEHOLDERS = np.array([*_NINES, 2**15 - 1, -(2**15), 2**16 - 1, 2**31 - 1, -(2**31), 2**32 - 1])
+_EXTREMES = (2**15 - 1, -(2**15), 2**16 - 1, 2**31 - 1, -(2**31), 2**32 - 1)
+_PLACEHOLDERS = np.sort([*_NINES, *_EXTREMES])
 _HUGE = 1e30
 _RANGE_PERCENTILES = (0.1, 99.9)
 # Statistics of long channels are taken from this many stretches of this many samples.
@@ -90,7 +91,7 @@ def _excerpt_rows(count: int) -> IntArray:
 def _are_readings(values: FloatArray) -> BoolArray:
     finite = np.abs(values) < _HUGE
     suspect = np.flatnonzero(np.abs(values) >= np.abs(_PLACEHOLDERS).min())
-    coded = suspect[np.isin(values[suspect], _PLACEHOLDERS)]
+    coded = suspect[_is_code(values[suspect])]
     if len(coded):
         plain = finite.copy()
         plain[coded] = False
@@ -100,11 +101,15 @@ def _are_readings(values: FloatArray) -> BoolArray:
     return finite
 
 
+def _is_code(values: FloatArray) -> BoolArray:
+    return np.equal(_PLACEHOLDERS.take(_PLACEHOLDERS.searchsorted(values), mode="clip"), values)
+
+
 def _missing(values: FloatArray, low: float, high: float) -> BoolArray:
     found = ~((values >= 2 * low - high) & (values <= 2 * high - low))
     if found.any():
         far = values[found]
-        found[found] = np.isin(far, _PLACEHOLDERS) | ~(np.abs(far) < _HUGE)
+        found[found] = _is_code(far) | ~(np.abs(far) < _HUGE)
     return found
 
 

@@ -8,6 +8,7 @@ from unshaken.faults.continuity import Continuity
 from unshaken.faults.default import ledger
 from unshaken.faults.default.cues import CUE_COUNT
 from unshaken.faults.default.feed import Feed
+from unshaken.faults.default.layers import layer
 from unshaken.faults.default.neighbours import choose_neighbours
 from unshaken.faults.default.segmenter import REACH_TICKS, Examples, Segmenter, shipped_segmenter
 from unshaken.faults.default.survey import survey
@@ -58,6 +59,35 @@ def test_among_two_hundred_channels_each_finds_its_twin():
     assert [choice.neighbours[0] for choice in choices] == [(i + 100) % 200 for i in range(200)]
 
 
+def plain_layer(rows, taps, lag):
+    padded, count = np.pad(rows, ((0, 0), (lag, lag), (0, 0))), rows.shape[1]
+    return sum(padded[:, i * lag :][:, :count] @ tap for i, tap in enumerate(taps))
+
+
+def plain_scores(net, cues):
+    state = cues @ net.entry
+    for taps, biases, lag in zip(net.taps, net.biases, (1, 2, 4, 8, 16, 32, 48, 3, 1), strict=True):
+        state = state + plain_layer(state.clip(0), taps, lag) + biases
+    return state.clip(0) @ net.exit + net.exit_bias
+
+
+@given(st.integers(1, 130), st.integers(8, 21), st.integers(1, 50), st.integers(0, 99))
+def test_a_layer_matches_plain_products_at_any_size(ticks, outputs, lag, seed):
+    rng = np.random.default_rng(seed)
+    inputs, taps = rng.normal(size=(3, 5, ticks)), rng.normal(size=(3, 5, outputs))
+    biases = rng.normal(size=(3, outputs))
+    shared = layer(inputs, taps, lag=lag, rectify=True)
+    np.testing.assert_allclose(shared.mT, plain_layer(inputs.mT.clip(0), taps, lag), atol=1e-4)
+    stacked = layer(inputs, taps, biases)
+    np.testing.assert_allclose(stacked, taps.mT @ inputs + biases[..., None], atol=1e-4)
+
+
+def test_the_segmenter_matches_plain_products():
+    cues = np.random.default_rng(0).normal(size=(2, 300, CUE_COUNT)).astype(np.float32)
+    net = shipped_segmenter()
+    np.testing.assert_allclose(net.scores(cues.mT).mT, plain_scores(net, cues), atol=2e-3)
+
+
 def test_the_segmenters_gradients_match_finite_differences():
     rng = np.random.default_rng(0)
     net = Segmenter(*(a + rng.normal(0, 0.02, a.shape) for a in Segmenter.untrained(rng)))
@@ -65,7 +95,7 @@ def test_the_segmenters_gradients_match_finite_differences():
     batch = Examples(cues, rng.integers(-1, 8, (2, 70)), np.ones((2, 70), np.float16))
 
     def loss(weights):
-        scores, faulty = Segmenter(*weights).scores(cues.astype(float)), batch.labels >= 0
+        scores, faulty = plain_scores(Segmenter(*weights), cues.astype(float)), batch.labels >= 0
         named = np.take_along_axis(scores, 1 + batch.labels[..., None], -1)[..., 0]
         kind = (np.logaddexp.reduce(scores[..., 1:], axis=-1) - named) * faulty
         return np.mean(np.logaddexp(0, scores[..., 0]) - faulty * scores[..., 0] + kind / 2)
@@ -77,11 +107,11 @@ def test_the_segmenters_gradients_match_finite_differences():
 
 
 def test_the_segmenter_looks_no_further_than_the_margin():
-    cues = np.random.default_rng(0).normal(size=(1, 400, CUE_COUNT)).astype(np.float32)
+    cues = np.random.default_rng(0).normal(size=(1, CUE_COUNT, 400)).astype(np.float32)
     later = cues.copy()
-    later[:, 200 + REACH_TICKS + 1 :] = 0
+    later[..., 200 + REACH_TICKS + 1 :] = 0
     scores = shipped_segmenter().scores
-    np.testing.assert_allclose(scores(cues)[0, :201], scores(later)[0, :201], atol=1e-4)
+    np.testing.assert_allclose(scores(cues)[..., :201], scores(later)[..., :201], atol=1e-4)
     assert REACH_TICKS < MARGIN_TICKS
 
 

@@ -11,7 +11,7 @@ from unshaken.core.findings import FaultKind
 from unshaken.faults.default.cues import Expectation, cues
 from unshaken.faults.default.panel import Panel
 from unshaken.faults.default.segmenter import KINDS, REACH_TICKS, Segmenter
-from unshaken.faults.default.ticks import Singles, Ticks
+from unshaken.faults.default.ticks import Singles, Ticks, widened
 from unshaken.faults.default.virtual import VirtualSensor, describe
 
 # In log odds: an episode lasts while the score is over the first, and must reach the second.
@@ -20,6 +20,9 @@ _LASTS_ABOVE, LEAST_SCORE = -0.5, 0.0
 _DISTRUSTED = 2.0
 # From this one on, an episode is a real defect even in a log that was given as healthy.
 DEFECT_SCORE = 7.0
+# A sensor is scored again within some ticks of these odds, or of so large an average error.
+_DOUBTED, _FAR_SIGMAS, _DOUBT_TICKS = -1.5, 2.5, 24
+_AVERAGE = np.full(8, 1 / 8, np.float32)
 _LULL_TICKS, _SPIKE_LULL_TICKS = 4, 16
 _LONGEST_REACHES = 8
 _SPIKE = KINDS.index("spike")
@@ -52,7 +55,9 @@ class Episode(NamedTuple):
         return self._replace(shares=_only(kind))
 
     def other_than(self, kinds: Sequence[FaultKind]) -> "Episode":
-        return self._replace(shares=np.where(np.isin(KINDS, kinds), 0, self.shares + 1e-6))
+        return self._replace(
+            shares=np.where([kind in kinds for kind in KINDS], 0, self.shares + 1e-6)
+        )
 
     def overlaps(self, other: "Episode") -> bool:
         return self.start <= other.stop and other.start <= self.stop
@@ -71,7 +76,7 @@ def covered(episodes: Iterable[Episode], shape: tuple[int, ...]) -> BoolArray:
 
 
 class Blame(NamedTuple):
-    """`votes` is the probability of each kind of fault: sensors by ticks by kinds.
+    """`votes` is the probability of each kind of fault: sensors by kinds by ticks.
 
     `first_opinion` is each sensor's expected level before any neighbour was removed.
     """
@@ -102,18 +107,20 @@ def blame(
     first_opinion = expected.mean[0].copy()
     views = [trusted] * len(episodes)
     for only_worse in (True, False):
-        spans = {}
+        doubts = {}
         for sensor, virtual in enumerate(panel.virtual):
             view = _without(trusted, _to_hide(panel, sensor, episodes, only_worse))
-            at = np.flatnonzero((view != views[sensor])[virtual.neighbours].any(axis=0))
-            if len(at):
-                _revise(expected, sensor, virtual, described, view, folds, at)
-                views[sensor], spans[sensor] = view, (int(at[0]), int(at[-1]) + 2)
-        if not (changed := list(spans)):
+            changed = (view != views[sensor])[virtual.neighbours].any(axis=0)
+            if changed.any():
+                views[sensor] = view
+                _revise(expected, sensor, virtual, described, view, folds, changed.nonzero()[0])
+                if (doubt := _in_doubt(own, expected, sensor, scores[sensor, 0], changed)).any():
+                    doubts[sensor] = doubt
+        if not (rows := list(doubts)):
             continue
-        table = cues(own.rows(changed), expected.rows(changed), panel.habits.rows(changed))
-        for (sensor, (start, stop)), anew in zip(spans.items(), table, strict=True):
-            segmenter.rescore(scores[sensor], anew, start, stop)
+        table = cues(own.rows(rows), expected.rows(rows), panel.habits.rows(rows))
+        for (sensor, doubt), anew in zip(doubts.items(), table, strict=True):
+            segmenter.rescore(scores[sensor], anew, doubt)
             episodes[sensor] = _episodes(sensor, scores[sensor], present[sensor])
     everyone = [episode for found in episodes for episode in found]
     return Blame(everyone, expected, _votes(scores), first_opinion)
@@ -129,27 +136,37 @@ def _revise(
     at: IntArray,
 ) -> None:
     mean, sigma = virtual.expect(described, usable, folds, at)
-    expected.mean[:, sensor, at], expected.sigma[:, sensor, at] = mean.T, sigma.T
+    expected.mean[:, sensor, at], expected.sigma[:, sensor, at] = mean, sigma
     expected.vouched[sensor] = virtual.is_vouched(usable)
 
 
+def _in_doubt(
+    ticks: Ticks, expected: Expectation, sensor: int, odds: Singles, changed: BoolArray
+) -> BoolArray:
+    """Where a `changed` expectation may change the verdict: not where all was and is well."""
+    errors = (ticks.level[sensor] - expected.mean[0, sensor]) / expected.sigma[0, sensor]
+    errors *= expected.vouched[sensor] & ticks.present[sensor] & changed
+    lasting = np.convolve(errors, _AVERAGE)[len(_AVERAGE) // 2 :][: len(errors)]
+    doubted = (odds > _DOUBTED) & ticks.present[sensor] & widened(changed, REACH_TICKS // 2)
+    return widened(doubted | (np.abs(lasting) > _FAR_SIGMAS), _DOUBT_TICKS)
+
+
 def _votes(scores: Singles) -> Singles:
-    by_kind = scores.T[1:].copy()
-    odds = np.exp(np.maximum(by_kind - by_kind.max(axis=0), -40))
-    faulty = 0.5 + 0.5 * np.tanh(scores.T[0] / 2)
-    return (odds * (faulty / odds.sum(axis=0))).T
+    faulty, by_kind = 0.5 + 0.5 * np.tanh(scores[..., :1, :] / 2), scores[..., 1:, :]
+    odds = np.exp((by_kind - by_kind.max(axis=-2, keepdims=True)).clip(-40, 0))
+    return odds * (faulty / odds.sum(axis=-2, keepdims=True))
 
 
 def _episodes(sensor: int, scores: Singles, present: BoolArray) -> list[Episode]:
-    seen = np.flatnonzero(present)
-    odds = scores[seen, 0]
-    if not (odds > LEAST_SCORE).any():
+    if not ((scores[0] > LEAST_SCORE) & present).any():
         return []
+    (seen,) = present.nonzero()
+    odds = scores[0, seen]
     found: list[tuple[int, int, Singles]] = []
     lasts = odds > _LASTS_ABOVE
     spans = runs(lasts)
     lengths = spans[:, 1] - spans[:, 0]
-    sums = np.add.reduceat(_votes(scores[seen[lasts]]), np.cumsum(lengths) - lengths)
+    sums = np.add.reduceat(_votes(scores[:, seen[lasts]]).T, np.cumsum(lengths) - lengths)
     for (start, stop), votes in zip(spans.tolist(), sums, strict=True):
         if found:
             first, last, earlier = found[-1]
@@ -182,7 +199,7 @@ def _to_hide(
 
 
 def _without(present: BoolArray, episodes: Sequence[Episode]) -> BoolArray:
-    usable = present.copy()
+    usable = present.copy() if episodes else present
     for episode in episodes:
         # A drift was already misleading before it could be seen.
         lead = (episode.stop - episode.start) // 3 if episode.kind == "drift" else 0

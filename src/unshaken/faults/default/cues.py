@@ -1,9 +1,10 @@
 """What the segmenter sees of a sensor at each tick, in terms that fit any sensor."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from unshaken.core.arrays import BoolArray, IntArray, runs
 from unshaken.faults.default.ticks import Singles, Ticks
@@ -59,66 +60,79 @@ class Habits(NamedTuple):
 
 def signs(ticks: Ticks, expected: Expectation) -> Singles:
     """The signs of trouble, each as sensors by ticks."""
-    observed = np.stack([ticks.level, ticks.step, np.log(ticks.rough + np.float32(2e-4))])
-    level, step, rough = (observed - expected.mean) / expected.sigma
-    level *= expected.vouched
-    rows = ticks.step, ticks.jump, ticks.peak, ticks.rough, level, step, np.maximum(rough, 0)
-    return np.stack([*rows, _still_for(ticks)]) * ticks.present
+    level, step, rough = (
+        [ticks.level, ticks.step, ticks.log_rough] - expected.mean
+    ) / expected.sigma
+    moves = ticks.step, ticks.jump, ticks.peak, ticks.rough
+    trouble = np.array(
+        [*moves, level * expected.vouched, step, rough * (rough > 0), ticks.still_for]
+    )
+    trouble *= ticks.present.astype(np.float32)
+    return trouble
 
 
 def cues(ticks: Ticks, expected: Expectation, habits: Habits) -> Singles:
-    """Sensors by ticks by cues; all zero at a tick with no reading."""
-    trouble, level = signs(ticks, expected), ticks.level
-    usual, _, rare = habits.usual.transpose(2, 1, 0)[..., None]
+    """Sensors by cues by ticks; all zero at a tick with no reading."""
+    table = np.empty((len(ticks.level), CUE_COUNT, ticks.level.shape[1]), np.float32)
+    rows = iter(table.swapaxes(0, 1))
+    for wide in _wide_cues(ticks, expected, habits):
+        np.arcsinh(wide, out=next(rows))
+    for row, narrow in zip(rows, _narrow_cues(ticks, expected, habits), strict=True):
+        row[:] = narrow
+    table.swapaxes(1, 2)[~ticks.present] = 0
+    return table
+
+
+def _wide_cues(ticks: Ticks, expected: Expectation, habits: Habits) -> Iterator[ArrayLike]:
+    """Those that span many orders of magnitude. One at a time, they stay in the cache."""
+    trouble, level, (mean, _, vouched) = signs(ticks, expected), ticks.level, expected
+    usual, _, rare = habits.usual.T[..., None]
+    resolution, error = habits.resolution[:, None], (level - mean[0]) * vouched
+    yield from trouble * (2 / rare)
+    yield trouble[JUMP] / usual[JUMP]
+    yield from trouble[[LEVEL_SCORE, STEP_SCORE]]
+    yield trouble[STILL_FOR] / 2
+    yield error * 50
+    yield (error - np.concatenate([error[:, :1], error[:, :-1]], axis=1)) * 100
+    yield (ticks.step - mean[1]) * 100
+    yield ticks.step * 200
+    yield ticks.peak * 100
+    yield ticks.rough * 200
+    yield ticks.peak / (ticks.around + (resolution + 1e-4))
+    yield ticks.jump / (ticks.rough + (resolution + 1e-4)) / 2
+    yield ticks.step * ((resolution > 1e-3) / (resolution + 1e-4) / 4)
+    yield (level - level.clip(-0.5, 0.5)) * 100
+    yield (level - habits.rest_levels[:, :1]) * 100 * (habits.rest_visits[:, :1] > 0)
+    yield (level - habits.zero[:, None]) * 3
+    yield level * 4
+    yield mean[0] * 4 * vouched
+    yield mean[1] * 100
+
+
+def _narrow_cues(ticks: Ticks, expected: Expectation, habits: Habits) -> Iterator[ArrayLike]:
+    mean, sigma, vouched = expected
+    usual, _, rare = habits.usual.T[..., None]
     resolution = habits.resolution[:, None]
-    error = (level - expected.mean[0]) * expected.vouched
-    error_step = np.diff(error, prepend=error[:, :1])
-    at_rest = np.abs(level - habits.rest_levels.T[..., None]) < resolution / 2 + 1e-6
-    stretched = [
-        *(2 * trouble / rare),
-        trouble[1] / usual[1],
-        *trouble[4:6],
-        trouble[7] / 2,
-        error * 50,
-        error_step * 100,
-        (ticks.step - expected.mean[1]) * 100,
-        ticks.step * 200,
-        ticks.peak * 100,
-        ticks.rough * 200,
-        ticks.peak / (ticks.around + resolution + 1e-4),
-        ticks.jump / (ticks.rough + resolution + 1e-4) / 2,
-        ticks.step / (resolution + 1e-4) / 4 * (resolution > 1e-3),
-        (level - np.clip(level, -0.5, 0.5)) * 100,
-        (level - habits.rest_levels[:, :1]) * 100 * (habits.rest_visits[:, :1] > 0),
-        (level - habits.zero[:, None]) * 3,
-        level * 4,
-        expected.mean[0] * 4 * expected.vouched,
-        expected.mean[1] * 100,
-    ]
-    plain = [
-        np.log(expected.sigma[0] * 30) * expected.vouched,
-        np.log(expected.sigma[1] * 100) / 1.5,
-        (np.log(ticks.rough + np.float32(2e-4)) - expected.mean[2]) / 2,
-        2 * ticks.still,
-        np.abs(level - habits.zero[:, None]) < resolution / 2 + 1e-6,
-        (at_rest * habits.rest_visits.T[..., None]).max(axis=0) / 2,
-        np.log(np.clip(ticks.count, 1, 50)) / 2,
-        expected.vouched,
-        np.float32(1),
-        *(np.log(rare[[0, 2, 3]] * 20) / 2),
-        *(np.log(rare[4:] / 4) / 1.5),
-        *np.log(rare[[0, 2]] / usual[[0, 2]]),
-        np.log(resolution * 1000 + 0.1) / 2,
-        2 * habits.stillness[:, None],
-        np.log(usual[7]) / 2,
-    ]
-    table = np.empty((CUE_COUNT, *level.shape), np.float32)
-    for row, cue in zip(table, stretched + plain, strict=True):
-        row[:] = cue
-    squeezed = table[: len(stretched)]
-    np.arcsinh(squeezed, out=squeezed)
-    table *= ticks.present
-    return table.transpose(1, 2, 0)
+    near, visits = resolution / 2 + 1e-6, np.zeros_like(ticks.level)
+    # The most visited level comes first, and so is written last.
+    for rest in np.flatnonzero(habits.rest_visits.any(axis=0))[::-1]:
+        is_there = np.abs(ticks.level - habits.rest_levels[:, rest, None]) < near
+        np.copyto(visits, habits.rest_visits[:, rest, None], where=is_there)
+    yield np.log(sigma[0] * 30) * vouched
+    yield np.log(sigma[1] * 100) / 1.5
+    yield (ticks.log_rough - mean[2]) / 2
+    yield 2 * ticks.still
+    yield np.abs(ticks.level - habits.zero[:, None]) < near
+    yield visits / 2
+    yield np.log(ticks.count.clip(1, 50)) / 2
+    yield vouched
+    yield 1
+    yield from np.log(rare[[STEP, PEAK, ROUGH]] * 20) / 2
+    yield from np.log(rare[LEVEL_SCORE:] / 4) / 1.5
+    yield from np.log(rare[[STEP, PEAK]] / usual[[STEP, PEAK]])
+    yield np.log(resolution * 1000 + 0.1) / 2
+    yield 2 * habits.stillness[:, None]
+    yield np.log(usual[STILL_FOR]) / 2
 
 
 def learn_habits(
@@ -155,10 +169,3 @@ def learn_habits(
     stillness = still.sum(axis=1) / np.maximum(present.sum(axis=1), 1)
     stillness = stillness.astype(np.float32)
     return Habits(usual, rest_levels, rest_visits, resolution, zero, stillness, pause)
-
-
-def _still_for(ticks: Ticks) -> Singles:
-    """For how many ticks with readings the value has not changed, up to the segmenter's reach."""
-    seen = np.cumsum(ticks.present, axis=1, dtype=np.float32)
-    moved = np.where(ticks.present & (ticks.still < 1), seen, 0)
-    return np.minimum(seen - np.maximum.accumulate(moved, axis=1), 120)

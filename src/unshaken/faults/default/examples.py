@@ -68,8 +68,8 @@ def make_examples(
     labels[ignored], weights[ignored] = IGNORED, 0
     table = cues(own, expected, panel.habits)
     # Where one sensor's ticks end and the next one's begin, the segmenter sees a dropout.
-    table[:, 0], weights[:, 0] = 0, 0
-    flat = table.astype(np.float16, order="C").reshape(labels.size, -1)
+    table[..., 0], weights[:, 0] = 0, 0
+    flat = table.mT.astype(np.float16, order="C").reshape(labels.size, -1)
     return Examples(flat, labels.ravel(), weights.ravel())
 
 

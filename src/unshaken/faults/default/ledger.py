@@ -48,23 +48,24 @@ def tally(
     """Entries of `ENTRY_TICKS` each for the ticks `core`, without those `ignored`."""
     counted, within = ticks.present & ~ignored, np.s_[..., core]
     counted, ticks, seconds = counted[within], ticks.rows(within), seconds[core]
-    expected, votes = Expectation._make(a[within] for a in blamed.expected), blamed.votes[:, core]
-    columns = np.zeros((NOISE.start + len(NOISE_LEVELS), *counted.shape), np.float32)
+    expected, votes = Expectation._make(a[within] for a in blamed.expected), blamed.votes[within]
+    shape = NOISE.start + len(NOISE_LEVELS), len(counted)
+    padded = np.zeros((*shape, len(seconds) + -len(seconds) % ENTRY_TICKS), np.float32)
+    columns = padded[..., : len(seconds)]
     weight = expected.vouched / (expected.sigma[0] ** 2 + _LEAST_SIGMA**2)
     columns[SAMPLES], columns[VOUCHED], columns[WEIGHT] = ticks.count, expected.vouched, weight
     columns[WEIGHTED_ERROR] = weight * np.clip(ticks.level - expected.mean[0], -1, 1)
     is_fast = ticks.count.max(initial=0) > 2
     surprise = (ticks.step - expected.mean[1]) * ticks.present
-    columns[SPIKES] = ticks.spikes if is_fast else _spikes(surprise, expected.sigma[1])
-    columns[list(VOTES.values())] = (votes @ _VOTING).transpose(2, 0, 1)
+    columns[list(VOTES.values())] = (_VOTING.T @ votes).swapaxes(0, 1)
     # What the segmenter takes for the sensor's nature is no spike.
-    columns[SPIKES] *= columns[VOTES["spike"]] + columns[VOTES["erratic"]] > _LEAST_VOTE
+    odd = np.nonzero(columns[VOTES["spike"]] + columns[VOTES["erratic"]] > _LEAST_VOTE)
+    columns[SPIKES][odd] = ticks.spikes[odd] if is_fast else _spikes(surprise, expected, *odd)
     columns[NOISE] = _roughness(ticks, expected) if is_fast else _steps(surprise, ticks, expected)
-    columns *= counted
+    columns *= counted.astype(np.float32)
     columns[TICKS] = 1
     starts = np.arange(0, len(seconds), ENTRY_TICKS)
-    padded = np.pad(columns, ((0, 0), (0, 0), (0, -len(seconds) % ENTRY_TICKS)))
-    sums = sum(padded[..., tick::ENTRY_TICKS] for tick in range(ENTRY_TICKS))
+    sums = (padded.reshape(-1, ENTRY_TICKS) @ np.ones(ENTRY_TICKS, np.float32)).reshape(*shape, -1)
     ends = np.minimum(starts + ENTRY_TICKS, len(seconds)) - 1
     return Entries(np.transpose(sums, (1, 2, 0)).astype(np.float64), seconds[ends])
 
@@ -89,12 +90,13 @@ class Ledger:
         self.entries = new
 
 
-def _spikes(surprise: Singles, sigma: Singles) -> BoolArray:
-    """Ticks that stand out from the running median, once the expected steps are taken off."""
-    path = np.cumsum(surprise, axis=1)
-    padded = np.pad(path, ((0, 0), (2, 2)), "edge")
-    middle = np.sort(np.lib.stride_tricks.sliding_window_view(padded, 5, axis=1))[..., 2]
-    return np.abs(path - middle) > np.maximum(SPIKE_HEIGHT, 3 * sigma)
+def _spikes(surprise: Singles, expected: Expectation, rows: IntArray, at: IntArray) -> BoolArray:
+    """Which of these ticks stand out from the running median, less the expected steps."""
+    around = at[:, None] + np.arange(-2, 3)
+    steps = surprise[rows[:, None], around.clip(0, surprise.shape[1] - 1)]
+    path = np.cumsum(steps * ((around > 0) & (around < surprise.shape[1])), axis=1)
+    least = np.maximum(SPIKE_HEIGHT, 3 * expected.sigma[1, rows, at])
+    return np.abs(path[:, 2] - np.sort(path)[:, 2]) > least
 
 
 def _steps(surprise: Singles, ticks: Ticks, expected: Expectation) -> Singles:
@@ -102,8 +104,10 @@ def _steps(surprise: Singles, ticks: Ticks, expected: Expectation) -> Singles:
     added = _T_SHARE * NOISE_LEVELS[:, None, None] ** 2 / np.maximum(ticks.count, 1)
     error = (ticks.level - expected.mean[0]) * expected.vouched
     by_step = _log_ratio(surprise, expected.sigma[1] ** 2, surprise, 2 * added)
-    by_level = _log_ratio(error, expected.sigma[0] ** 2, error, added) * expected.vouched
-    return 0.6 * by_step + 0.2 * by_level
+    by_level = _log_ratio(error, expected.sigma[0] ** 2, error, added)
+    by_step *= 0.6
+    by_level *= expected.vouched * np.float32(0.2)
+    return by_step + by_level
 
 
 def _roughness(ticks: Ticks, expected: Expectation) -> Singles:
@@ -119,6 +123,16 @@ def _roughness(ticks: Ticks, expected: Expectation) -> Singles:
 def _log_ratio(error: Singles, variance: Singles, worn_error: Singles, added: Singles) -> Singles:
     """How much likelier `worn_error` is, with variance `added`, than `error` is without."""
     variance = variance + np.float32(_LEAST_SIGMA**2)
-    worn = variance + added
-    tails = (_FREEDOM + error**2 / variance) / (_FREEDOM + worn_error**2 / worn)
-    return (_FREEDOM + 1) / 2 * np.log(tails) - np.log(worn / variance) / 2
+    ratio = _log_density(worn_error, variance + added)
+    ratio -= _log_density(error, variance)
+    return ratio
+
+
+def _log_density(error: Singles, variance: Singles) -> Singles:
+    """Of Student's t, less a constant."""
+    total, spread = variance + error**2 / _FREEDOM, np.log(variance)
+    np.log(total, out=total)
+    total *= -(_FREEDOM + 1) / 2
+    spread *= _FREEDOM / 2
+    total += spread
+    return total

@@ -24,10 +24,10 @@ class Choice(NamedTuple):
 
 def choose_neighbours(described: Singles, present: BoolArray, sensor_count: int) -> list[Choice]:
     """Those that tell a sensor's level, those that tell its steps, and stand-ins for the best."""
-    level = np.clip(described[..., LEVEL], -0.6, 0.6)
+    level = np.clip(described[:, LEVEL], -0.6, 0.6)
     bent = np.abs(level - np.median(level, axis=1, keepdims=True))
-    steps = np.clip(described[..., STEP], -0.3, 0.3)
-    columns = np.stack([level, steps, bent, described[..., STEP + 2]], axis=1).astype(np.float64)
+    steps = np.clip(described[:, STEP], -0.3, 0.3)
+    columns = np.stack([level, steps, bent, described[:, STEP + 2]], axis=1).astype(np.float64)
     weight = present[:, None, :]
     columns -= (columns * weight).sum(-1, keepdims=True) / (weight.sum(-1, keepdims=True) + 1e-9)
     columns = (columns * weight).reshape(-1, present.shape[1])

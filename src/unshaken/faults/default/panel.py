@@ -59,7 +59,7 @@ def _expectation(
 ) -> Expectation:
     both = np.array([sensor.expect(described, usable, folds) for sensor in virtual])
     vouched = [sensor.is_vouched(usable) for sensor in virtual]
-    mean, sigma = np.ascontiguousarray(both.transpose(1, 3, 0, 2))
+    mean, sigma = np.ascontiguousarray(both.transpose(1, 2, 0, 3))
     return Expectation(mean, sigma, np.array(vouched))
 
 
@@ -113,11 +113,11 @@ def learn_panel(lane: Lane, lessons: Sequence[Lesson], effort: Effort, seed: int
     ticks = [summarise(lesson.stretch, lane) for lesson in lessons]
     described = [describe(part) for part in ticks]
     joined = Lessons(
-        np.concatenate(described, axis=1),
+        np.concatenate(described, axis=-1),
         np.hstack([part.present for part in ticks]),
         np.concatenate([lesson.folds for lesson in lessons]),
     )
-    some = np.s_[:, :: len(joined.folds) // _CHOOSING_ROWS + 1]
+    some = np.s_[..., :: len(joined.folds) // _CHOOSING_ROWS + 1]
     choices = choose_neighbours(joined.described[some], joined.present[some], len(lane.sensors))
     resolution = np.array([s.resolution / s.span for s in lane.sensors], np.float32)
     zero = np.clip([-(s.low + s.high) / 2 / s.span for s in lane.sensors], -5, 5).astype(np.float32)

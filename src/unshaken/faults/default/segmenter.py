@@ -1,6 +1,7 @@
 """A small dilated convolutional network that says, tick by tick, what is wrong with a sensor."""
 
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.resources import as_file, files
 from typing import Any, NamedTuple
@@ -8,10 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from unshaken.core.arrays import BoolArray, runs
 from unshaken.core.findings import FaultKind
 from unshaken.faults.default.cues import CUE_COUNT
 from unshaken.faults.default.descent import Descent
-from unshaken.faults.default.ticks import Singles
+from unshaken.faults.default.layers import layer
+from unshaken.faults.default.ticks import Singles, widened
 from unshaken.models.file import load_model
 
 KINDS: tuple[FaultKind, ...] = (
@@ -69,14 +72,14 @@ class Segmenter(NamedTuple):
         return {prefix + name: array for name, array in self._asdict().items()}
 
     def scores(self, cues: Singles) -> Singles:
-        """Sensors by ticks by outputs. A few sensors at a time keep the work in the cache."""
-        return np.concatenate([self._forward(cues[i : i + 2])[0] for i in range(0, len(cues), 2)])
+        """Sensors by outputs by ticks. One sensor at a time keeps the work in the cache."""
+        return np.concatenate([self._outputs(deque(self._states(own[None]), 1)[0]) for own in cues])
 
-    def rescore(self, scores: Singles, cues: Singles, start: int, stop: int) -> None:
-        """Bring one sensor's `scores` up to date with `cues` that changed in `start` to `stop`."""
-        first, reached = max(start - 2 * REACH_TICKS, 0), max(start - REACH_TICKS, 0)
-        anew = self.scores(cues[None, first : stop + 2 * REACH_TICKS])[0]
-        scores[reached : stop + REACH_TICKS] = anew[reached - first : stop + REACH_TICKS - first]
+    def rescore(self, scores: Singles, cues: Singles, chosen: BoolArray) -> None:
+        """Bring the `chosen` ticks of one sensor's `scores` up to date with its `cues`."""
+        for start, stop in runs(widened(chosen, REACH_TICKS)).tolist():
+            (anew,) = self.scores(cues[None, :, start:stop])
+            np.copyto(scores[:, start:stop], anew, where=chosen[start:stop])
 
     def trained(
         self, examples: Examples, *, steps: int, rate: float, rng: np.random.Generator
@@ -94,37 +97,37 @@ class Segmenter(NamedTuple):
 
     def gradients(self, batch: Examples) -> list[Singles]:
         """Of the weighted cross-entropies of "is it faulty?" and, where it is, "how?"."""
-        cues = batch.cues.astype(np.float32)
-        scores, active = self._forward(cues)
-        faulty = batch.labels >= 0
-        odds = np.exp(scores[..., 1:] - scores[..., 1:].max(axis=-1, keepdims=True))
+        cues = batch.cues.astype(np.float32).mT
+        *states, last = self._states(cues)
+        scores, faulty = self._outputs(last), batch.labels >= 0
+        odds = np.exp(scores[:, 1:] - scores[:, 1:].max(axis=1, keepdims=True))
         slope = np.empty_like(scores)
-        slope[..., 0] = 0.5 + 0.5 * np.tanh(scores[..., 0] / 2) - faulty
-        wanted = batch.labels[..., None] == np.arange(len(KINDS))
-        slope[..., 1:] = (odds / odds.sum(axis=-1, keepdims=True) - wanted) * faulty[..., None]
-        slope[..., 1:] *= _KIND_WEIGHT
-        slope *= (batch.weights.astype(np.float32) / batch.weights.size)[..., None]
+        slope[:, 0] = 0.5 + 0.5 * np.tanh(scores[:, 0] / 2) - faulty
+        wanted = batch.labels[:, None] == np.arange(len(KINDS))[:, None]
+        slope[:, 1:] = (odds / odds.sum(axis=1, keepdims=True) - wanted) * faulty[:, None]
+        slope[:, 1:] *= _KIND_WEIGHT
+        slope *= (batch.weights.astype(np.float32) / batch.weights.size)[:, None]
 
-        to_exit, to_exit_bias = _outer(active[-1], slope), slope.sum(axis=(0, 1))
-        slope = slope @ self.exit.T * (active[-1] > 0)
+        to_exit, to_exit_bias = _outer(last * (last > 0), slope), slope.sum(axis=(0, 2))
+        slope = layer(slope, self.exit.T) * (last > 0)
         to_taps, to_biases = np.empty_like(self.taps), np.empty_like(self.biases)
-        for layer, lag in reversed(list(enumerate(_DILATIONS))):
-            inputs, back = active[layer], self.taps[layer].mT.copy()
-            to_taps[layer, 0] = _outer(inputs[:, :-lag], slope[:, lag:])
-            to_taps[layer, 1] = _outer(inputs, slope)
-            to_taps[layer, 2] = _outer(inputs[:, lag:], slope[:, :-lag])
-            to_biases[layer] = np.einsum("stw->w", slope)
-            slope += _convolved(slope, back[::-1], lag) * (inputs > 0)
+        for depth, lag in reversed(list(enumerate(_DILATIONS))):
+            is_active = states[depth] > 0
+            inputs = states[depth] * is_active
+            to_taps[depth, 0] = _outer(inputs[..., :-lag], slope[..., lag:])
+            to_taps[depth, 1] = _outer(inputs, slope)
+            to_taps[depth, 2] = _outer(inputs[..., lag:], slope[..., :-lag])
+            to_biases[depth] = np.einsum("swt->w", slope)
+            slope += layer(slope, self.taps[depth, ::-1].mT, lag=lag) * is_active
         return [_outer(cues, slope), to_taps, to_biases, to_exit, to_exit_bias]
 
-    def _forward(self, cues: Singles) -> tuple[Singles, list[Singles]]:
-        state, active = cues @ self.entry, []
-        for taps, bias, lag in zip(self.taps, self.biases, _DILATIONS, strict=True):
-            active.append(np.maximum(state, 0))
-            state += _convolved(active[-1], taps, lag)
-            state += bias
-        active.append(np.maximum(state, 0))
-        return active[-1] @ self.exit + self.exit_bias, active
+    def _states(self, cues: Singles) -> Iterator[Singles]:
+        yield (state := layer(cues, self.entry))
+        for taps, biases, lag in zip(self.taps, self.biases, _DILATIONS, strict=True):
+            yield (state := layer(state, taps, biases, lag=lag, rectify=True, skip=True))
+
+    def _outputs(self, state: Singles) -> Singles:
+        return layer(state, self.exit, self.exit_bias, rectify=True)
 
 
 @cache
@@ -142,12 +145,5 @@ def _shapes() -> tuple[tuple[int, ...], ...]:
     return (CUE_COUNT, _WIDTH), taps, (layers, _WIDTH), (_WIDTH, outputs), (outputs,)
 
 
-def _convolved(rows: Singles, taps: Singles, lag: int) -> Singles:
-    out = rows @ taps[1]
-    out[:, lag:] += rows[:, :-lag] @ taps[0]
-    out[:, :-lag] += rows[:, lag:] @ taps[2]
-    return out
-
-
 def _outer(inputs: Singles, slope: Singles) -> Singles:
-    return (inputs.mT @ slope).sum(axis=0)
+    return (inputs @ slope.mT).sum(axis=0)

@@ -1,12 +1,13 @@
 """Summarising each channel once per tick, in shares of its range."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unshaken.core.arrays import BoolArray, FloatArray, IntArray
+from unshaken.core.arrays import BoolArray, FloatArray, IntArray, as_signal, runs
 from unshaken.core.kernels import kernel
 from unshaken.faults.default.feed import Stretch
 from unshaken.faults.default.lanes import Lane
@@ -16,6 +17,10 @@ Singles = NDArray[np.float32]
 # Readings further out, in ranges, are drawn in, but not so that they would look frozen.
 _FARTHEST = 30.0
 SPIKE_HEIGHT = 0.1
+# A roughness below this is as good as none.
+_SMOOTHEST = 2e-4
+# The segmenter sees no further back than this.
+LONGEST_STILL = 120
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,7 @@ class Ticks:
     its neighbours. `peak` is the furthest that one sticks out from both, and `around` the largest
     change close to it; `spikes` counts those that stick out by `SPIKE_HEIGHT`. `jump` is the
     largest change, and `still` the share of repeated samples. `resumed` is 1 after a dropout.
+    `still_for` counts the ticks with readings since the value last changed.
     """
 
     count: Singles
@@ -39,26 +45,38 @@ class Ticks:
     still: Singles
     spikes: Singles
     resumed: Singles
+    still_for: Singles
 
-    @property
+    @cached_property
+    def log_rough(self) -> Singles:
+        return np.log(self.rough + _SMOOTHEST)
+
+    @cached_property
     def present(self) -> BoolArray:
         return self.count > 0
 
     def rows(self, chosen: Any) -> "Ticks":
-        return Ticks(*(getattr(self, field.name)[chosen] for field in fields(self)))
+        return Ticks(*[getattr(self, name)[chosen] for name in _FIELDS])
+
+
+_FIELDS = [field.name for field in fields(Ticks)]
+
+
+def widened(chosen: BoolArray, ticks: int) -> BoolArray:
+    """The ticks within so many of the `chosen` ones."""
+    wide = np.zeros_like(chosen)
+    for start, stop in runs(chosen).tolist():
+        wide[max(start - ticks, 0) : stop + ticks] = True
+    return wide
 
 
 def summarise(stretch: Stretch, lane: Lane) -> Ticks:
     """The first tick after a dropout counts as empty: what changed meanwhile is no jump."""
-    table = np.zeros((len(lane.channels), len(fields(Ticks)), len(stretch)), np.float32)
+    table = np.zeros((len(lane.channels), len(_FIELDS), len(stretch)), np.float32)
     for traits, samples, out in zip(lane.channels, stretch.samples, table, strict=True):
-        shares = (samples.values - (traits.low + traits.high) / 2) / traits.span
-        if (far := np.abs(shares) > _FARTHEST).any():
-            shares[far] = np.sign(shares[far]) * (
-                _FARTHEST + np.log(np.abs(shares[far]) / _FARTHEST)
-            )
         patience_s = max(traits.patience_s, 3 * traits.update_s)
-        _summarise(shares, samples.seconds, samples.bounds, patience_s, out)
+        shares = (samples.values - (traits.low + traits.high) / 2) / traits.span
+        _summarise(shares, as_signal(samples.seconds), samples.bounds, patience_s, out)
     ticks = Ticks(*table.transpose(1, 0, 2))
     for row in range(len(lane.sensors), len(lane.channels)):
         # A switch that reports only when it changes holds its state in between.
@@ -73,10 +91,12 @@ def _summarise(
 ) -> None:
     # change[i + 2] leads to sample i; the padding spares the loop its checks.
     change = np.zeros(len(shares) + 6)
-    for i in range(1, len(shares)):
-        if seconds[i] - seconds[i - 1] <= patience_s:
+    for i in range(len(shares)):
+        if abs(shares[i]) > _FARTHEST:
+            shares[i] = np.copysign(_FARTHEST + np.log(abs(shares[i]) / _FARTHEST), shares[i])
+        if i and seconds[i] - seconds[i - 1] <= patience_s:
             change[i + 2] = shares[i] - shares[i - 1]
-    level = shares[0] if len(shares) else 0.0
+    level, still_for = shares[0] if len(shares) else 0.0, 0
     for tick in range(len(bounds) - 1):
         first, stop = bounds[tick], bounds[tick + 1]
         total = rough = peak = jump = still = spikes = 0.0
@@ -103,4 +123,6 @@ def _summarise(
                 out[0, tick], out[2, tick], out[3, tick] = count, step, rough / (2 * count)
                 out[4, tick], out[5, tick] = peak, max(before, after)
                 out[6, tick], out[7, tick], out[8, tick] = jump, still / count, spikes
+                still_for = min(still_for + 1, LONGEST_STILL) if still == count else 0
+                out[10, tick] = still_for
         out[1, tick] = level

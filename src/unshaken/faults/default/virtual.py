@@ -5,32 +5,33 @@ network that also gives its spread. The sensor's own readings never enter, so it
 hide in the estimate.
 """
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from unshaken.core.arrays import BoolArray, FloatArray, IntArray
+from unshaken.faults.default.layers import layer
 from unshaken.faults.default.ticks import Singles, Ticks
 
 # What is predicted, and what is known of each neighbour: see `describe`.
 LEVEL, STEP, ROUGH = range(3)
 TARGETS, TRAITS = 3, 7
 _REACH_TICKS = 5
-_SMOOTHEST = 2e-4
 _LEVEL_RIDGE = 1e-5
+# Beyond this level a neighbour is outside its range, and the estimate less and less sure.
+_EDGE = 0.52
 
 
 def describe(ticks: Ticks) -> Singles:
-    """Channels by ticks by traits: level, step, log roughness, the level nearby, stillness."""
-    level, count = np.clip(ticks.level, -2, 2), ticks.level.shape[1]
+    """Channels by traits by ticks: level, step, log roughness, the level nearby, stillness."""
+    level, count = ticks.level.clip(-2, 2), ticks.level.shape[1]
     padded = np.pad(level, ((0, 0), (_REACH_TICKS, _REACH_TICKS)), "edge")
     shifted = [padded[:, lag : lag + count] for lag in range(2 * _REACH_TICKS + 1)]
     behind = sum(shifted[: _REACH_TICKS - 1]) / (_REACH_TICKS - 1) - level
     ahead = sum(shifted[_REACH_TICKS + 2 :]) / (_REACH_TICKS - 1) - level
-    rough, following = np.log(ticks.rough + _SMOOTHEST), shifted[_REACH_TICKS + 1] - level
-    return np.stack([level, ticks.step, rough, following, behind, ahead, ticks.still], axis=-1)
+    following = shifted[_REACH_TICKS + 1] - level
+    return np.stack([level, ticks.step, ticks.log_rough, following, behind, ahead, ticks.still], 1)
 
 
 class Layers(NamedTuple):
@@ -42,7 +43,7 @@ class Layers(NamedTuple):
 
 
 class Design(NamedTuple):
-    """The network's inputs, and the linear estimate and its spread for each target."""
+    """The network's inputs, and the linear estimate and its spread: members by rows by ticks."""
 
     inputs: Singles
     estimate: Singles
@@ -50,7 +51,10 @@ class Design(NamedTuple):
 
 
 class Pass(NamedTuple):
-    """A forward pass. `resting` blends the estimate into the sensor's value at rest."""
+    """A forward pass. `resting` blends the estimate into the sensor's value at rest.
+
+    The `hidden` layers are not yet rectified.
+    """
 
     mean: Singles
     sigma: Singles
@@ -66,62 +70,59 @@ class LinearPart:
     mean: FloatArray
     covariance: FloatArray
     ridge: float
-    _solved: dict[tuple[int, int], tuple[Singles, ...]] = field(default_factory=dict, repr=False)
+    _solved: dict[int, tuple[Singles, Singles]] = field(default_factory=dict, repr=False)
 
-    def designs(self, folds: Iterable[int], traits: Singles, usable: BoolArray) -> Iterator[Design]:
-        """`traits` is rows by neighbours' traits, zero where the neighbour is not `usable`."""
-        patterns = usable @ (1 << np.arange(usable.shape[1]))
-        is_used = np.bincount(patterns, minlength=1) > 0
-        distinct, which = np.flatnonzero(is_used).tolist(), (np.cumsum(is_used) - 1)[patterns]
-        own = np.arange(len(traits)) * len(distinct) + which
-        guess = slice(traits.shape[1], traits.shape[1] + TARGETS)
-        shared = np.hstack([traits, np.zeros((len(traits), TARGETS), np.float32), ~usable])
-        shared *= 2
-        np.arcsinh(shared, out=shared)
-        for fold in folds:
-            solutions = (self._solution(fold, pattern) for pattern in distinct)
-            weights, intercepts, deviations = zip(*solutions, strict=True)
-            by_each = traits @ np.concatenate(weights, axis=1) + np.concatenate(intercepts)
-            estimate = by_each.reshape(-1, TARGETS).take(own, axis=0)
-            mean, scale = self.mean[fold, -TARGETS:].astype(np.float32), self._solution(fold, 0)[2]
-            inputs = shared.copy()
-            inputs[:, guess] = np.arcsinh(2 * (estimate - mean) / scale)
-            yield Design(inputs, estimate, np.array(deviations).take(which, axis=0))
+    def estimate(self, traits: Singles, known: BoolArray) -> tuple[Singles, Singles]:
+        """Each member's estimate and spread. `traits` are zero for neighbours not `known`."""
+        bits = 1 << np.arange(len(known), dtype=np.uint16)
+        patterns = (known * bits[:, None]).sum(axis=0, dtype=np.uint16)
+        counts = np.bincount(patterns, minlength=1)
+        both = layer(traits[None], *self._solution(int(counts.argmax())))[0]
+        counts[counts.argmax()] = 0
+        for pattern in counts.nonzero()[0].tolist():
+            (at,) = (patterns == pattern).nonzero()
+            both[:, at] = layer(traits.take(at, axis=1)[None], *self._solution(pattern))[0]
+        estimate, spread = both.reshape(2, len(self.mean), TARGETS, -1)
+        return estimate, spread
 
-    def _solution(self, fold: int, pattern: int) -> tuple[Singles, ...]:
-        if (fold, pattern) not in self._solved:
-            mean, covariance = self.mean[fold], self.covariance[fold]
-            columns = np.arange(len(mean) - TARGETS)
+    def design(self, traits: Singles, known: BoolArray) -> Design:
+        estimate, spread = self.estimate(traits, known)
+        usual = self.mean[:, -TARGETS:, None].astype(np.float32)
+        guess = slice(len(traits), len(traits) + TARGETS)
+        inputs = np.empty((len(usual), guess.stop + len(known), known.shape[1]), np.float32)
+        inputs[:, : guess.start] = np.arcsinh(2 * traits)
+        scale = self._solution(0)[1][usual.size :].reshape(usual.shape)
+        inputs[:, guess] = np.arcsinh((estimate - usual) * (2 / scale))
+        inputs[:, guess.stop :] = ~known * np.arcsinh(np.float32(2))
+        return Design(inputs, estimate, spread)
+
+    def _solution(self, pattern: int) -> tuple[Singles, Singles]:
+        """The weights and biases of a layer that gives all estimates, and then all spreads."""
+        if pattern not in self._solved:
+            columns = np.arange(self.mean.shape[1] - TARGETS)
             used = columns[(pattern >> (columns // TRAITS)) & 1 == 1]
             ridge = np.diag(np.where(used % TRAITS == LEVEL, _LEVEL_RIDGE, self.ridge))
-            shared = covariance[used, -TARGETS:]
-            weights = np.zeros((len(columns), TARGETS))
-            weights[used] = np.linalg.solve(covariance[np.ix_(used, used)] + ridge, shared)
-            left = np.diag(covariance)[-TARGETS:] - (weights[used] * shared).sum(axis=0)
-            parts = (
-                weights,
-                mean[-TARGETS:] - mean[:-TARGETS] @ weights,
-                np.sqrt(np.abs(left) + 1e-8),
-            )
-            self._solved[fold, pattern] = tuple(part.astype(np.float32) for part in parts)
-        return self._solved[fold, pattern]
+            rows = self.covariance[:, used]
+            shared = rows[..., -TARGETS:]
+            weights = np.linalg.solve(rows[..., used] + ridge, shared)
+            intercepts = self.mean[:, -TARGETS:] - (weights * self.mean[:, used, None]).sum(axis=1)
+            left = self.covariance.diagonal(0, 1, 2)[:, -TARGETS:] - (weights * shared).sum(axis=1)
+            biases = np.concatenate([intercepts, np.sqrt(np.abs(left) + 1e-8)], dtype=np.float32)
+            table = np.zeros((len(columns), biases.size), np.float32)
+            table[used, : intercepts.size] = np.hstack(list(weights))
+            self._solved[pattern] = table, biases.ravel()
+        return self._solved[pattern]
 
 
 def forward(layers: Layers, design: Design, rest: Singles, floor: Singles) -> Pass:
-    """Works on one network and rows, or on a stack of each."""
-    first = np.maximum(_affine(design.inputs, layers.first), 0)
-    second = np.maximum(_affine(first, layers.second), 0)
-    out = np.clip(_affine(second, layers.last), -6, 6)
-    moving = design.estimate + design.spread * out[..., :TARGETS]
-    sigma = design.spread * np.exp(np.minimum(2 * out[..., TARGETS:-TARGETS], 4)) + floor
-    resting = 1 / (1 + np.exp(3 - 3 * out[..., -TARGETS:]))
-    return Pass(moving + resting * (rest - moving), sigma, moving, resting, (first, second))
-
-
-def _affine(rows: Singles, layer: Singles) -> Singles:
-    out = rows @ layer[..., :-1, :]
-    out += layer[..., -1:, :]
-    return out
+    first = layer(design.inputs, layers.first[:, :-1], layers.first[:, -1])
+    second = layer(first, layers.second[:, :-1], layers.second[:, -1], rectify=True)
+    out = layer(second, layers.last[:, :-1], layers.last[:, -1], rectify=True).clip(-6, 6)
+    moving = design.estimate + design.spread * out[:, :TARGETS]
+    sigma = design.spread * np.exp(2 * out[:, TARGETS:-TARGETS].clip(-6, 2)) + floor[:, None]
+    resting = 1 / (1 + np.exp(3 - 3 * out[:, -TARGETS:]))
+    mean = moving + resting * (rest[:, None] - moving)
+    return Pass(mean, sigma, moving, resting, (first, second))
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,41 +157,29 @@ class VirtualSensor:
         folds: IntArray | None,
         at: IntArray | None = None,
     ) -> tuple[Singles, Singles]:
-        """The mean and spread of each target, ticks by targets, for all ticks or those `at`.
+        """The mean and spread of each target, targets by ticks, for all ticks or those `at`.
 
         With `folds`, each tick is left to the member that never saw it; without, all vote.
         """
-        known, near = usable[self.neighbours].T, described[self.neighbours].transpose(1, 0, 2)
+        known, near = usable[self.neighbours], described[self.neighbours]
         if at is not None:
-            known, near, folds = known[at], near[at], None if folds is None else folds[at]
-        traits = standardised(near, known, self.centre, self.scale)
-        mean, sigma = np.zeros((2, len(known), TARGETS), np.float32)
-        members = len(self.linear.mean)
-        for voters, rows in _ballots(members, folds):
-            designs = self.linear.designs(voters, traits[rows], known[rows])
-            for fold, design in zip(voters, designs, strict=True):
-                member = Layers(*(layer[fold] for layer in self.layers))
-                result = forward(member, design, self.rest, self.floor)
-                mean[rows] += result.mean
-                sigma[rows] += result.sigma
-        if folds is None:
-            mean /= members
-            sigma /= members
-        beyond = ((np.abs(near[:, :, LEVEL]) - 0.52) * known).max(axis=1, initial=0)
-        sigma[:, LEVEL] *= 1 + 10 * np.minimum(beyond, 0.3)
-        return mean, sigma * self.stretch
-
-
-def _ballots(members: int, folds: IntArray | None) -> list[tuple[list[int], IntArray | slice]]:
-    """Which members judge which rows."""
-    if folds is None:
-        return [(list(range(members)), slice(None))]
-    return [([fold], np.flatnonzero(folds == fold)) for fold in np.unique(folds).tolist()]
+            known, near = known.take(at, axis=-1), near.take(at, axis=-1)
+            folds = None if folds is None else folds[at]
+        beyond = ((np.abs(near[:, LEVEL]) - _EDGE) * known).max(axis=0, initial=0)
+        design = self.linear.design(standardised(near, known, self.centre, self.scale), known)
+        result, members = forward(self.layers, design, self.rest, self.floor), len(design.inputs)
+        say = (
+            np.float32(1 / members) if folds is None else folds == np.arange(members)[:, None, None]
+        )
+        mean, sigma = (result.mean * say).sum(axis=0), (result.sigma * say).sum(axis=0)
+        sigma[LEVEL] *= 1 + 10 * beyond.clip(0, 0.3)
+        return mean, sigma * self.stretch[:, None]
 
 
 def standardised(near: Singles, known: BoolArray, centre: Singles, scale: Singles) -> Singles:
-    """Rows by neighbours by traits, as rows of standard scores that are zero where unknown."""
-    scores = (near.reshape(len(near), len(centre)) - centre) / scale
+    """Neighbours by traits by ticks, as rows of standard scores that are zero where unknown."""
+    scores = near - centre.reshape(-1, TRAITS, 1)
+    scores *= 1 / scale.reshape(-1, TRAITS, 1)
     if not known.all():
-        scores *= np.repeat(known, TRAITS, axis=1)
-    return scores
+        scores *= known[:, None].astype(np.float32)
+    return scores.reshape(len(centre), known.shape[1])
