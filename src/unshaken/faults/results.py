@@ -3,8 +3,12 @@
 from dataclasses import dataclass, field
 
 from unshaken.core.channel import Channel
-from unshaken.core.findings import Fault, Findings, Forecast, NotEvaluated
+from unshaken.core.findings import Fault, FaultKind, Findings, Forecast, NotEvaluated
 from unshaken.core.plain import NOT_IN_JSON
+
+WEAR_KINDS: tuple[FaultKind, ...] = ("drift", "erratic", "spike")
+# A sensor has failed at an error of this share of its range, or at this share of spikes.
+DEFAULT_LIMIT, FAILED_SPIKE_SHARE = 0.2, 0.2
 
 
 @dataclass(frozen=True)

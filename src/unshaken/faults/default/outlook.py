@@ -10,12 +10,14 @@ from unshaken.core.findings import Fault, Forecast
 from unshaken.core.timebase import TimeBase
 from unshaken.core.wording import amount, duration
 from unshaken.faults.default import ledger
-from unshaken.faults.default.wear import FAILED_SPIKE_SHARE, Ramp
+from unshaken.faults.default.wear import Ramp
+from unshaken.faults.results import FAILED_SPIKE_SHARE
 from unshaken.faults.traits import Traits
 
 _HEALTH_POINTS, _RECENT_ENTRIES = 400, 100
 # However small its error, a sensor with a fault is not shown as sound.
 _BEST_WHILE_FAULTY = 0.7
+_MOST_LOST_TO_DOUBT = 0.1
 
 
 def forecast(
@@ -53,11 +55,9 @@ def health(
     starts = np.arange(0, len(seconds), len(seconds) // _HEALTH_POINTS + 1)
     ends_s = np.maximum.accumulate(seconds)[np.r_[starts[1:], len(seconds)] - 1]
     # Short of a finding, the segmenter's doubts are the early warning.
-    pooled = np.add.reduceat(sums, starts)
-    doubt = pooled[:, list(ledger.VOTES.values())].sum(axis=1) / pooled[:, ledger.TICKS]
-    score = np.where(
-        pooled[:, ledger.SAMPLES] > 0, 1 - (1 - _BEST_WHILE_FAULTY) / 3 * doubt**2, np.nan
-    )
+    columns = sums.T[[ledger.TICKS, ledger.SAMPLES, *ledger.VOTES.values()]]
+    ticks, samples, *votes = np.add.reduceat(columns, starts, axis=1)
+    score = np.where(samples > 0, 1 - _MOST_LOST_TO_DOUBT * (sum(votes) / ticks) ** 2, np.nan)
     if wearing:
         grown = np.interp(ends_s, [wearing.onset_s, ends_s[-1]], [0, wearing.wear])
         score = np.minimum(score, 1 - grown)

@@ -1,6 +1,6 @@
-"""When a wearing sensor will reach its limit: a posterior over ramps that run up to now."""
+"""Whether a sensor is wearing out, how, and how long it has left."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,36 +8,34 @@ import numpy as np
 from unshaken.core.arrays import FloatArray
 from unshaken.core.findings import FaultKind
 from unshaken.faults.default import ledger
+from unshaken.faults.default.ramps import SIZES, YOUNGEST_TICKS, Posterior, Signs, posterior
+from unshaken.faults.results import DEFAULT_LIMIT, FAILED_SPIKE_SHARE, WEAR_KINDS
 
-WEAR_KINDS: tuple[FaultKind, ...] = ("drift", "erratic", "spike")
-DEFAULT_LIMIT = 0.2
-FAILED_SPIKE_SHARE = 0.2
-
-_YOUNGEST_TICKS, _AGES = 20, 48
-# The share of the limit that is used up by now, and how likely each is before seeing any data.
-_WEARS = np.geomspace(0.1, 2.5, 36)
-_WEAR_PRIOR = np.log(_WEARS**2.5 / (1 + (_WEARS / 0.8) ** 7))
 # Entries are pooled in groups that grow by this factor with their age.
 _GROWTH = 1.07
-# A sudden, lasting error is a fault and no wear. It must fit this much better, in log odds.
-_STEP_PENALTY = 4.0
-_MEMORY_TICKS = 40
-_LEAST_BIAS = 0.004
-# What runs its course in far fewer ticks than this is a fault and no wear.
-_SHORT_LIFE_TICKS = 250
+# As shares of the limit: what is too little to speak of, and what has long been a fault.
 _BARELY_WORN, _LONG_FAILED = 0.15, 1.5
-_LEAST_EVIDENCE, _LEAST_SEEN = (5.0, 25.0, 3.0), 0.2
-_UNSEEN, _HABIT_PENALTY = 0.02, 3
-_SHARPNESS = 0.8
-_TRIAL_ENDINGS = 40
+# The log odds that the segmenter adds to a ramp by seeing it all of the time.
+_SEEN_ODDS = 8
+_LEAST_EVIDENCE, _LEAST_SEEN = (4.0, 15.0, 3.0), 0.2
+# A healthy log is tried at this many endings. Ramps this far short of passing count too.
+_TRIAL_ENDINGS, _NEAR_MISS = 40, 2.0
+
+# A virtual sensor's errors linger for `_MEMORY_TICKS` and have Student's tails. A group counts
+# as one observation at most, and as half of one at `_HALF_TICKS`.
+_MEMORY_TICKS, _FREEDOM, _HALF_TICKS = 40, 8, 8
+# No drift is known better than to this share of the range, and this share of itself.
+_FINEST_ERROR, _UNEVEN_DRIFT = 0.002, 0.04
+# Neighbouring steps share a reading, and spikes come in clusters, so neither counts in full.
+_NOISE_WEIGHT, _SPIKE_CLUSTERING = 0.8, 0.07
 
 
 class Norms(NamedTuple):
     """One sensor in health. Its errors, in units of their spread, have a `quick` variance that
     averages out and a `slow` one that lingers. `spikes` is per sample.
 
-    Evidence for each of WEAR_KINDS must beat its `thresholds`, and the segmenter must have seen
-    the wear for the share `least_seen` of its time.
+    Evidence for each of WEAR_KINDS must beat its `thresholds`. It counts against wear if the
+    segmenter has seen it for less than the share `least_seen` of its time.
     """
 
     quick: float
@@ -47,84 +45,54 @@ class Norms(NamedTuple):
     least_seen: float
 
 
-class Ramp(NamedTuple):
-    """Wear of one kind: its `evidence` in log odds, and the share of it that was `seen`.
+# With nothing healthy to compare with, only what is beyond reasonable doubt is wear.
+OWN_LOG_NORMS = Norms(quick=4, slow=2, spikes=0.005, thresholds=(25, 60, 30), least_seen=0.35)
 
-    Sparse spikes fill little time, so they are `confirmed` by going on instead.
-    `age` is in ticks since its onset, and `left` the earliest, likeliest and latest until failure.
+
+class Ramp(NamedTuple):
+    """Wear of one kind, which began `age` ticks ago and has used the share `wear` of the limit.
+
+    `evidence` is its log odds against health, and `margin` by how much it beats passing faults.
+    The segmenter has `seen` a share of it. `left` is the earliest, likeliest and latest number
+    of ticks until failure.
     """
 
     kind: FaultKind
     evidence: float
+    margin: float
     seen: float
-    confirmed: float
     age: float
     wear: float
     left: tuple[float, float, float]
 
     @property
     def strength(self) -> float:
-        return self.evidence * (0.1 + self.seen)
-
-
-def ramps(
-    sums: FloatArray, norms: Norms, limit: float, kinds: Sequence[FaultKind] = WEAR_KINDS
-) -> list[Ramp]:
-    """The likeliest wear of each kind in a sensor's entries. `limit` is a share of its range."""
-    groups, ages = _by_age(sums)
-    oldest = groups[:, ledger.TICKS].sum()
-    if oldest < 2 * _YOUNGEST_TICKS:
-        return []
-    onsets = np.geomspace(_YOUNGEST_TICKS, oldest, _AGES)
-    # Each row is how far the wear has grown in each group: first ramps, then steps.
-    growth = np.maximum(1 - ages / onsets[:, None], 0)
-    shapes = np.vstack([growth, growth > 0])
-    likelihoods = {
-        "drift": lambda: _drift(groups, ages, shapes, norms, limit),
-        "erratic": lambda: _erratic(groups, shapes, limit),
-        "spike": lambda: _spikes(groups, shapes, norms),
-    }
-    return [_posterior(kind, likelihoods[kind](), onsets, groups, ages) for kind in kinds]
+        """Higher, as a rule, for a worn sensor than for those that it misleads."""
+        return float(np.sqrt(self.evidence)) * self.wear * (0.1 + self.seen)
 
 
 def worn(sums: FloatArray, norms: Norms, limit: float) -> Ramp | None:
-    """Among the kinds that beat their thresholds, the one that the segmenter saw most of."""
-    votes = np.cumsum(sums[::-1, [ledger.VOTES[kind] for kind in WEAR_KINDS]], axis=0)
-    ages = np.maximum(np.cumsum(sums[::-1, ledger.TICKS]), _YOUNGEST_TICKS)
-    most_seen = dict(zip(WEAR_KINDS, (votes / ages[:, None]).max(axis=0), strict=True))
-    if max(most_seen.values()) < _UNSEEN:
-        return None
-    # Fitting is slow, and no use for a kind that cannot be confirmed whenever it began.
-    kinds = [k for k in WEAR_KINDS if k == "spike" or most_seen[k] > norms.least_seen / 2]
-    least = dict(zip(WEAR_KINDS, norms.thresholds, strict=True))
-    found = ramps(sums, norms, limit, kinds)
-    passed = [r for r in found if r.evidence > least[r.kind] and r.confirmed >= norms.least_seen]
-    best = max(passed, key=lambda ramp: ramp.seen + ramp.evidence / 1e5, default=None)
+    """The wear in a sensor's entries, if any. `limit` is a share of its range."""
+    passed = (ramp for ramp in _ramps(sums, norms, limit) if ramp.margin > 0)
+    best = max(passed, key=lambda ramp: ramp.seen, default=None)
     return best if best and _BARELY_WORN < best.wear < _LONG_FAILED else None
 
 
 def learn_norms(healthy: Sequence[FloatArray]) -> Norms:
     """From one sensor's entries in healthy logs, each judged by members that never saw it."""
     sums = np.vstack(healthy)
-    # One log with a real defect must not set what is usual.
-    counts = np.array([part[:, ledger.SPIKES].sum() for part in np.array_split(sums, 12)])
-    spikes = (np.minimum(counts, 3 * np.median(counts) + 3).sum() + 1) / (
-        sums[:, ledger.SAMPLES].sum() + 1
-    )
-    norms = Norms(
-        *_variances(sums[sums[:, ledger.VOUCHED] > 0]), float(spikes), _LEAST_EVIDENCE, _LEAST_SEEN
-    )
-    every = max(len(sums) // _TRIAL_ENDINGS, 2 * _YOUNGEST_TICKS // ledger.ENTRY_TICKS + 1)
-    endings = (log[:stop] for log in healthy for stop in range(len(log), 0, -every))
-    trials = [
-        [r.evidence if r.confirmed >= _LEAST_SEEN else 0 for r in found]
-        for s in endings
-        if (found := ramps(s, norms, DEFAULT_LIMIT))
-    ]
-    reached = np.percentile(np.maximum(trials or [list(_LEAST_EVIDENCE)], 0), 97, axis=0)
+    variances = _variances(sums[sums[:, ledger.VOUCHED] > 0])
+    norms = Norms(*variances, _spike_rate(sums), _LEAST_EVIDENCE, _LEAST_SEEN)
+    every = max(len(sums) // _TRIAL_ENDINGS, 2 * YOUNGEST_TICKS // ledger.ENTRY_TICKS)
+    endings = [log[:stop] for log in healthy for stop in range(len(log), 0, -every)]
+    reached = np.zeros((len(endings), len(WEAR_KINDS)))
+    for row, ending in zip(reached, endings, strict=True):
+        for ramp in _ramps(ending, norms, DEFAULT_LIMIT):
+            row[WEAR_KINDS.index(ramp.kind)] = ramp.evidence * (ramp.margin > -_NEAR_MISS)
     # Evidence far beyond the usual comes from real defects in the healthy logs.
-    thresholds = np.clip(reached, _LEAST_EVIDENCE, 4 * np.array(_LEAST_EVIDENCE))
-    return norms._replace(thresholds=tuple(map(float, thresholds)))
+    least = np.array(_LEAST_EVIDENCE)
+    thresholds = np.clip(np.percentile(reached, 97, axis=0), least, 4 * least)
+    return norms._replace(thresholds=tuple(thresholds.tolist()))
 
 
 def _variances(sums: FloatArray) -> tuple[float, float]:
@@ -140,109 +108,107 @@ def _variances(sums: FloatArray) -> tuple[float, float]:
     return max(total - slow, 0.2) * ledger.ENTRY_TICKS, slow
 
 
-def _by_age(sums: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Groups of entries, newest first, and the age in ticks of the middle of each."""
+def _spike_rate(sums: FloatArray) -> float:
+    """Per sample, where one stretch with a real defect does not set what is usual."""
+    counts = np.array([part[:, ledger.SPIKES].sum() for part in np.array_split(sums, 12)])
+    usual = np.minimum(counts, 3 * np.median(counts) + 3).sum()
+    return float((usual + 1) / (sums[:, ledger.SAMPLES].sum() + 1))
+
+
+def _ramps(sums: FloatArray, norms: Norms, limit: float) -> Iterator[Ramp]:
+    """The likeliest wear of each kind whose evidence beats its threshold."""
+    groups = _by_age(sums)
+    recent = np.cumsum(groups[:, : ledger.NOISE.start], axis=0).T
+    edges = recent[ledger.TICKS]
+    if edges[-1] < 2 * YOUNGEST_TICKS:
+        return
+    for kind, threshold in zip(WEAR_KINDS, norms.thresholds, strict=True):
+        rules = _RULES[kind]
+        most_seen = (recent[ledger.VOTES[kind]] / np.maximum(edges, YOUNGEST_TICKS)).max()
+        if most_seen < rules.unseen or recent[ledger.SPIKES, -1] < rules.fewest_spikes:
+            continue
+        signs = Signs(groups[:, ledger.TICKS], rules.odds(groups, norms, limit))
+        # A steady error is far quicker to fit, and explains well over half of what a ramp does.
+        if np.cumsum(signs.odds, axis=1).max() > threshold / 2:
+            ramp = _weighed(kind, posterior(signs, rules.faulty_share), recent, norms, limit)
+            if ramp and ramp.evidence > threshold:
+                yield ramp
+
+
+def _weighed(
+    kind: FaultKind, fit: Posterior, recent: FloatArray, norms: Norms, limit: float
+) -> Ramp | None:
+    """`recent` is each column of the ledger, summed from now back to the end of each group."""
+    rules, age, wear = _RULES[kind], float(fit.weights @ fit.ages), float(fit.weights @ fit.wears)
+    spans = [np.interp([age, 2 * age], recent[ledger.TICKS], column) for column in recent]
+    during, before = np.diff(spans, prepend=0).T
+    if during[ledger.SPIKES] + before[ledger.SPIKES] < rules.fewest_spikes:
+        return None
+    # What the segmenter saw before the onset as well is a lasting fault, or the sensor's nature.
+    seen = max(float((during - before)[ledger.VOTES[kind]]), 0) / age
+    margin = fit.against_faults + _SEEN_ODDS * (seen - norms.least_seen) - rules.least_odds
+    lingering = np.sqrt(norms.slow * during[ledger.VOUCHED] / max(during[ledger.WEIGHT], 1))
+    doubt = np.hypot(rules.scale_doubt, rules.bias * lingering / (wear * limit))
+    return Ramp(kind, fit.against_health, margin, seen, age, wear, fit.ticks_left(doubt))
+
+
+def _by_age(sums: FloatArray) -> FloatArray:
+    """Groups of entries, newest first."""
     newest_first = sums[::-1]
-    ends = np.cumsum(newest_first[:, ledger.TICKS])
-    slots = np.floor(np.log(ends) / np.log(_GROWTH))
-    groups = np.add.reduceat(newest_first, np.flatnonzero(np.diff(slots, prepend=-1)))
-    return groups, np.cumsum(groups[:, ledger.TICKS]) - groups[:, ledger.TICKS] / 2
+    slots = np.log(np.cumsum(newest_first[:, ledger.TICKS])) // np.log(_GROWTH)
+    return np.add.reduceat(newest_first, np.flatnonzero(np.diff(slots, prepend=-1)))
 
 
-def _drift(
-    groups: FloatArray, ages: FloatArray, shapes: FloatArray, norms: Norms, limit: float
-) -> FloatArray:
-    """Generalised least squares, in which groups that no ramp explains count for less."""
-    known = groups[:, ledger.VOUCHED] > 0
-    if not known.any():
-        return np.zeros((len(shapes), len(_WEARS)))
-    ticks, weight, total = groups[known][
-        :, [ledger.VOUCHED, ledger.WEIGHT, ledger.WEIGHTED_ERROR]
-    ].T
-    errors, spread, ages, shapes = (
-        total / weight,
-        np.sqrt(ticks / weight),
-        ages[known],
-        shapes[:, known],
-    )
-    lingering = np.exp(-np.abs(ages[:, None] - ages) / _MEMORY_TICKS) + 0.3
-    covariance = norms.slow * lingering * np.outer(spread, spread) + _LEAST_BIAS**2
-    variance = norms.quick / weight + (_LEAST_BIAS / 2) ** 2
-    doubt = np.ones(len(errors))
-    for _ in range(3):
-        inverse = np.linalg.inv(covariance + np.diag(variance * doubt))
-        whitened = shapes @ inverse
-        along, energy = whitened @ errors, (whitened * shapes).sum(axis=1) + 1e-9
-        best = (along**2 / energy).argmax()
-        misses = inverse @ (errors - shapes[best] * along[best] / energy[best]) / np.diag(inverse)
-        doubt = np.maximum((3 + misses**2 / variance) / 6, 1)
-    sizes = limit * _WEARS
-    return np.abs(along)[:, None] * sizes - energy[:, None] * sizes**2 / 2
+def _drift_odds(groups: FloatArray, norms: Norms, limit: float) -> FloatArray:
+    ticks, weight, total = groups.T[[ledger.VOUCHED, ledger.WEIGHT, ledger.WEIGHTED_ERROR], :, None]
+    weight = np.where(ticks > 0, weight, 1)
+    error = total / weight
+    variance = (norms.quick + norms.slow * ticks) / weight
+    width = _FREEDOM * (variance + _FINEST_ERROR**2 + (_UNEVEN_DRIFT * error) ** 2)
+    drifts = limit * np.array([[SIZES], [-SIZES]])
+    odds = (_FREEDOM + 1) / 2 * np.log((width + error**2) / (width + (error - drifts) ** 2))
+    return odds * (ticks / (ticks + _HALF_TICKS))
 
 
-def _erratic(groups: FloatArray, shapes: FloatArray, limit: float) -> FloatArray:
-    finest = ledger.NOISE_LEVELS[0]
-    levels = np.arcsinh(np.r_[0, ledger.NOISE_LEVELS] / finest)
-    table = np.hstack([np.zeros((len(groups), 1)), groups[:, ledger.NOISE]])
-    total = np.zeros((len(shapes), len(_WEARS)))
-    for grown, row in zip(shapes.T, table, strict=True):
-        sizes, which = np.unique(grown, return_inverse=True)
-        noise = np.arcsinh(sizes[:, None] * (limit * _WEARS / finest))
-        total += np.interp(noise, levels, row)[which]
-    return total
+def _erratic_odds(groups: FloatArray, norms: Norms, limit: float) -> FloatArray:
+    """The ledger's odds, interpolated between its levels of noise and none."""
+    levels = np.r_[0, ledger.NOISE_LEVELS]
+    wanted, known = (np.arcsinh(noise / levels[1]) for noise in (limit * SIZES, levels))
+    places = np.arange(len(levels))
+    nearness = np.maximum(1 - np.abs(np.interp(wanted, known, places) - places[1:, None]), 0)
+    return _NOISE_WEIGHT * (groups[:, ledger.NOISE] @ nearness)[None]
 
 
-def _spikes(groups: FloatArray, shapes: FloatArray, norms: Norms) -> FloatArray:
-    counts, samples = groups[:, ledger.SPIKES], groups[:, ledger.SAMPLES]
-    rates = FAILED_SPIKE_SHARE * _WEARS
-    struck = counts > 0
-    gained = np.log1p(shapes[:, None, struck] * (rates / norms.spikes)[:, None]) @ counts[struck]
-    # A sensor that has spiked before, in the same log, may just be in the habit.
-    total, exposure = counts.sum(), samples.sum() + 1
-    habit = max(total / exposure, norms.spikes)
-    habitual = total * np.log(habit / norms.spikes) - (habit - norms.spikes) * exposure
-    return gained - np.outer(shapes @ samples, rates) - max(habitual - _HABIT_PENALTY, 0)
+def _spike_odds(groups: FloatArray, norms: Norms, limit: float) -> FloatArray:
+    counts, samples = groups.T[[ledger.SPIKES, ledger.SAMPLES], :, None]
+    rates = FAILED_SPIKE_SHARE * SIZES
+    poisson = counts * np.log1p(rates / norms.spikes) - samples * rates
+    return (poisson / (1 + _SPIKE_CLUSTERING * counts))[None]
 
 
-def _posterior(
-    kind: FaultKind,
-    likelihood: FloatArray,
-    onsets: FloatArray,
-    groups: FloatArray,
-    ages: FloatArray,
-) -> Ramp:
-    lives = onsets[:, None] / _WEARS
-    prior = _WEAR_PRIOR - np.log1p((_SHORT_LIFE_TICKS / lives) ** 3)
-    prior -= _log_total(prior)
-    ramp, step = likelihood[:_AGES] + prior, likelihood[_AGES:] + prior
-    evidence = _log_total(ramp)
-    is_step = _log_total(step) > evidence + _STEP_PENALTY + abs(evidence) / 20
-    # No model of the errors is exact, so overwhelming evidence is not taken at its word.
-    weights = np.exp((ramp - ramp.max()) / (_SHARPNESS + max(evidence, 0) / 1000))
-    left = lives - onsets[:, None]
-    earliest, latest = _quantiles(left, weights, (0.1, 0.9))
-    # An error matters in proportion to the life, so short lives weigh more in the best guess.
-    (likeliest,) = _quantiles(left, weights / lives, (0.5,))
-    age = float(weights.sum(axis=1) @ onsets / weights.sum())
-    interval = min(earliest, likeliest), likeliest, max(latest, likeliest)
-    seen = float(groups[ages < age, ledger.VOTES[kind]].sum() / age)
-    confirmed = float(_spikes_go_on(groups, ages, age)) if kind == "spike" else seen
-    wear = age / max(age + likeliest, 1)
-    return Ramp(kind, -np.inf if is_step else evidence, seen, confirmed, age, wear, interval)
+class _Rules(NamedTuple):
+    """How one kind of wear is weighed.
+
+    Its rivals, passing faults, fill `faulty_share` of the time and must lose by `least_odds`. It
+    is not looked for below a share `unseen` of the segmenter's votes.
+
+    However long it is watched, its size may be misjudged: by a share `scale_doubt`, as with noise
+    that is not Gaussian, and by a share `bias` of the virtual sensor's lingering error.
+    """
+
+    odds: Callable[[FloatArray, Norms, float], FloatArray]
+    faulty_share: float
+    least_odds: float
+    unseen: float
+    scale_doubt: float
+    bias: float = 0
+    fewest_spikes: int = 0
 
 
-def _log_total(logs: FloatArray) -> float:
-    return float(logs.max() + np.log(np.exp(logs - logs.max()).sum()))
-
-
-def _spikes_go_on(groups: FloatArray, ages: FloatArray, age: float) -> bool:
-    """Three in four spikes of a ramp fall in its later half, and none of a burst that is over."""
-    later, total = (groups[ages < share * age, ledger.SPIKES].sum() for share in (0.5, 1.5))
-    return bool(total > 1 and later >= 0.75 * total - 0.7 * np.sqrt(total))
-
-
-def _quantiles(values: FloatArray, weights: FloatArray, shares: tuple[float, ...]) -> list[float]:
-    order = np.argsort(values, axis=None)
-    mass = weights.ravel()[order]
-    below = (np.cumsum(mass) - mass / 2) / mass.sum()
-    return [float(value) for value in np.interp(shares, below, values.ravel()[order])]
+_RULES: dict[FaultKind, _Rules] = {
+    "drift": _Rules(_drift_odds, 0.25, least_odds=3.0, unseen=0.12, scale_doubt=0.008, bias=0.45),
+    "erratic": _Rules(_erratic_odds, 0.05, least_odds=3.8, unseen=0.05, scale_doubt=0.06, bias=0.4),
+    "spike": _Rules(
+        _spike_odds, 0.05, least_odds=1.9, unseen=0.02, scale_doubt=0.05, fewest_spikes=2
+    ),
+}

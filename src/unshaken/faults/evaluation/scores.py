@@ -8,7 +8,7 @@ import numpy as np
 
 from unshaken.core.findings import FAULT_KINDS
 from unshaken.faults.evaluation.trials import Repair, Trials, WearTrial
-from unshaken.faults.injection import WEAR_KINDS
+from unshaken.faults.results import WEAR_KINDS
 from unshaken.scoring.events import EventScore, FalseAlarm, Outcome, ratio
 from unshaken.scoring.forecasts import forecast_accuracy
 

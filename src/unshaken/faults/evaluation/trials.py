@@ -8,10 +8,10 @@ import numpy as np
 from unshaken.core.errors import InputError
 from unshaken.core.findings import Fault, FaultKind, Forecast
 from unshaken.core.recording import Recording
-from unshaken.faults.injection import WEAR_KINDS, Injected, SensorScale, inject, plant_wear
+from unshaken.faults.injection import Injected, SensorScale, inject, plant_wear
 from unshaken.faults.injection.planting import usual_beat_s
 from unshaken.faults.injection.shapes import DEFAULT_SIZE, INJECTABLE_KINDS
-from unshaken.faults.results import FaultResult
+from unshaken.faults.results import WEAR_KINDS, FaultResult
 from unshaken.scoring.events import FalseAlarm, Matching, Outcome, match
 
 SLACK_BEATS = 10

@@ -2,11 +2,10 @@
 
 from unshaken.faults.injection.planting import Injected, inject, plant, plant_wear
 from unshaken.faults.injection.scale import SensorScale, sensor_scales
-from unshaken.faults.injection.shapes import INJECTABLE_KINDS, WEAR_KINDS, distort, wear
+from unshaken.faults.injection.shapes import INJECTABLE_KINDS, distort, wear
 
 __all__ = [
     "INJECTABLE_KINDS",
-    "WEAR_KINDS",
     "Injected",
     "SensorScale",
     "distort",

@@ -8,13 +8,12 @@ from unshaken.core.arrays import BoolArray, FloatArray
 from unshaken.core.errors import require_choice
 from unshaken.core.findings import FaultKind
 from unshaken.faults.injection.scale import SensorScale
+from unshaken.faults.results import DEFAULT_LIMIT, FAILED_SPIKE_SHARE, WEAR_KINDS
 
 Generator = np.random.Generator
 Shape = Callable[[FloatArray, float, SensorScale, Generator], FloatArray]
 
-DEFAULT_SIZE = 0.2
-WEAR_KINDS: tuple[FaultKind, ...] = ("drift", "erratic", "spike")
-FAILED_SPIKE_SHARE = 0.2
+DEFAULT_SIZE = DEFAULT_LIMIT
 
 
 def distort(

@@ -8,13 +8,14 @@ import numpy as np
 from unshaken.core.arrays import FloatArray, IntArray
 from unshaken.core.findings import FaultKind
 from unshaken.core.recording import Recording
-from unshaken.faults.injection import WEAR_KINDS, SensorScale, sensor_scales, wear
+from unshaken.faults.injection import SensorScale, sensor_scales, wear
 from unshaken.faults.paper import health
 from unshaken.faults.paper.cascade import Cascade, combined
 from unshaken.faults.paper.fault_models import FAULTY_ERROR, HEALTHY, KINDS, RUN_SAMPLES, inject_run
 from unshaken.faults.paper.features import WINDOW, features
 from unshaken.faults.paper.training import fit
 from unshaken.faults.paper.tuning import TRAINING_WINDOWS, Examples, train
+from unshaken.faults.results import WEAR_KINDS
 from unshaken.faults.simulation import controller_outputs, simulate_drive
 from unshaken.scoring.forecasts import forecast_accuracy
 

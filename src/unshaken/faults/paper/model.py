@@ -15,13 +15,12 @@ from unshaken.core.recording import Recording
 from unshaken.core.timebase import TimeBase
 from unshaken.core.units import conversion
 from unshaken.core.wording import counted, duration
-from unshaken.faults.injection import WEAR_KINDS
 from unshaken.faults.paper import health
 from unshaken.faults.paper.cascade import Cascade
 from unshaken.faults.paper.fault_models import HEALTHY, KINDS
 from unshaken.faults.paper.features import FEATURES, WINDOW, features, windows_of
 from unshaken.faults.paper.sampling import on_one_clock
-from unshaken.faults.results import FaultResult, SensorReview
+from unshaken.faults.results import WEAR_KINDS, FaultResult, SensorReview
 from unshaken.models.file import ModelFile, save_model
 from unshaken.models.svm import Svm
 

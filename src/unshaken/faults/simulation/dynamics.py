@@ -10,7 +10,8 @@ import numpy as np
 from unshaken.core.arrays import FloatArray
 from unshaken.core.kernels import kernel
 from unshaken.core.units import STANDARD_GRAVITY
-from unshaken.faults.simulation.route import Route, wander
+from unshaken.dsp.noise import wander
+from unshaken.faults.simulation.route import Route
 from unshaken.faults.simulation.vehicle import AIR_DENSITY, Vehicle
 
 STEP_S = 0.01

@@ -62,14 +62,6 @@ def plan_route(
     return Route(speeds[current], curvatures[current], np.interp(times, *np.array(surfaces).T))
 
 
-def wander(steps: int, steps_per_change: float, rng: np.random.Generator) -> FloatArray:
-    """A smooth random signal with a deviation near one."""
-    position = np.arange(steps) / steps_per_change
-    knot = position.astype(np.int64)
-    heights, part = rng.standard_normal(knot[-1] + 2), position - knot
-    return heights[knot] + np.diff(heights)[knot] * part * part * (3 - 2 * part)
-
-
 def _side(rng: np.random.Generator) -> float:
     return 1.0 if rng.random() < 0.5 else -1.0
 
