@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from unshaken.core.findings import Shock as Shock
     from unshaken.core.recording import Recording as Recording
     from unshaken.core.timebase import TimeBase as TimeBase
+    from unshaken.fleet import FleetResult as FleetResult
+    from unshaken.fleet import check_fleet as check_fleet
     from unshaken.formats import from_array as from_array
     from unshaken.formats import from_frame as from_frame
     from unshaken.formats import read as read
@@ -43,6 +45,7 @@ __getattr__, __dir__, __all__ = lazy_exports(
         "core.findings": ["Fault", "Forecast", "Shock"],
         "core.recording": ["Recording"],
         "core.timebase": ["TimeBase"],
+        "fleet": ["FleetResult", "check_fleet"],
         "formats": ["from_array", "from_frame", "read"],
         "workflows.check": ["CheckResult", "check"],
         "workflows.occupancy": ["Occupancy", "locate"],

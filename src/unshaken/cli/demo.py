@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from unshaken.cli import terminal
-from unshaken.cli.options import PATH, seed_option
+from unshaken.cli.options import PATH, check_outputs, seed_option
 from unshaken.cli.verdict import show_check
 
 
@@ -23,14 +23,14 @@ from unshaken.cli.verdict import show_check
 def command(out: Path, seed: int, as_json: bool) -> None:
     """Simulate a drive, break some sensors, add potholes, and check it."""
     from unshaken.formats import read, write
-    from unshaken.report.check.folder import ReportFolder
+    from unshaken.report.check.folder import FILES, write_check
     from unshaken.report.check.summary import Summary
     from unshaken.report.sentences import kind_name
     from unshaken.workflows.check import check
     from unshaken.workflows.demo import compare, demo_drive
 
     log = out / "simulated-drive.csv"
-    output = ReportFolder(out, [log])
+    check_outputs([log, *(out / name for name in FILES)], [])
     with terminal.progress() as progress:
         progress("Simulating a drive", 0)
         drive = demo_drive(seed)
@@ -38,8 +38,7 @@ def command(out: Path, seed: int, as_json: bool) -> None:
         progress("Checking it", 0.4)
         result = check(read(log))
         summary = Summary.of(result)
-        output.add(result, summary)
-        output.finish([summary])
+        report = write_check(result, out, summary=summary)
     comparison = compare(drive, result)
 
     def show() -> None:
@@ -57,7 +56,7 @@ def command(out: Path, seed: int, as_json: bool) -> None:
         )
         terminal.table(("time (s)", "channel", "planted", "found"), rows, right=["time (s)"])
         terminal.line()
-        terminal.line(f"Report: {output.report}")
+        terminal.line(f"Report: {report}")
 
-    document = {"recordings": [summary.document], "comparison": comparison, "report": output.report}
+    document = {"recordings": [summary.document], "comparison": comparison, "report": report}
     terminal.emit(document, show, as_json=as_json)

@@ -1,12 +1,12 @@
 """Which results stop a pipeline."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from unshaken.core.errors import require_choice
 from unshaken.core.findings import FAULT_KINDS
 from unshaken.core.wording import counted
-from unshaken.workflows.check import CheckResult
 from unshaken.workflows.settings import spelling
 
 _GROUPS: dict[str, set[str]] = {
@@ -33,16 +33,16 @@ class Gate:
         kinds = frozenset(kind for name in names for kind in _GROUPS.get(name, {name}))
         return cls(kinds, "shock" in names)
 
-    def objections(self, result: CheckResult) -> list[str]:
-        """Why `result` does not pass; empty if it does."""
+    def objections(self, recording: Mapping[str, Any]) -> list[str]:
+        """Why a `recording`, as `findings.json` has it, does not pass; empty if it does."""
         counts = {
-            "fault": sum(fault.kind in self.kinds for fault in result.faults),
-            "forecast": len(result.forecasts) * ("forecast" in self.kinds),
-            "shock": len(result.shocks) * ("shock" in self.kinds),
+            "fault": sum(fault["kind"] in self.kinds for fault in recording["faults"]),
+            "forecast": len(recording["forecasts"]) * ("forecast" in self.kinds),
+            "shock": len(recording["shocks"]) * ("shock" in self.kinds),
         }
         found = [counted(count, noun) for noun, count in counts.items() if count]
-        if self.kinds - {"shock"} and not result.sensors:
+        if self.kinds - {"shock"} and not recording["sensors"]:
             found.append("no sensor could be judged")
-        if self.needs_accelerometer and not result.vibration:
+        if self.needs_accelerometer and not recording["vibration"]:
             found.append("shocks could not be looked for")
         return found

@@ -10,22 +10,20 @@ from unshaken.report import sentences
 from unshaken.report.check.cards import Cards
 from unshaken.report.check.health_map import health_map
 from unshaken.report.check.summary import Summary
-from unshaken.report.page import write_page
+from unshaken.report.page import render_page
 from unshaken.workflows.check import Accepted, CheckResult
 
 _MOST_ACCEPTED = 200
 
 
-def write_recording_page(path: Path, result: CheckResult, summary: Summary) -> None:
-    """Write the page. Its size does not grow with the recording or the number of findings."""
+def recording_page(result: CheckResult, summary: Summary) -> str:
+    """The page, whose size does not grow with the recording or the number of findings."""
     recording, cards = result.recording, Cards(result)
     faults, forecasts, shocks = cards.faults(), cards.forecasts(), cards.shocks()
     signals, health = cards.signals(), cards.health()
     anchors = {card.finding: card.anchor for card in (*faults, *forecasts, *shocks)}
-    write_page(
-        path,
+    return render_page(
         "check.html",
-        inputs=[result.source],
         name=Path(result.source).name or result.source,
         result=result,
         summary=summary,

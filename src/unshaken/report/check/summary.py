@@ -1,11 +1,12 @@
 """A check's result in a few sentences, without its signals."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime, time
 from typing import Any
 
-from unshaken.core.findings import Fault, Forecast, NotEvaluated, Shock
+from unshaken.core.findings import Fault, Forecast, NotEvaluated
 from unshaken.core.plain import plain
 from unshaken.core.recording import Recording
 from unshaken.core.wording import amount, counted, duration, number
@@ -46,27 +47,49 @@ class Summary:
     @classmethod
     def of(cls, result: CheckResult) -> "Summary":
         clock_at = result.recording.with_channels(()).clock_at
-        headline = _headline(result)
-        alone = [sensor.channel for sensor in result.sensors if not sensor.vouched_by]
+        document = _document(result, clock_at)
         return cls(
             result.source,
             result.verdict,
-            headline,
+            document["headline"],
             _facts(result.recording),
             tuple(_ride(vibration, result, clock_at) for vibration in result.vibration),
             tuple(result.faults),
             tuple(result.forecasts),
-            (*result.not_evaluated, *(NotEvaluated(name, _UNVOUCHED) for name in alone)),
+            _not_evaluated(document),
             clock_at,
-            _document(result, headline, clock_at),
+            document,
+        )
+
+    @classmethod
+    def restored(cls, document: dict[str, Any], facts: str, rides: Sequence[str]) -> "Summary":
+        """From a summary's `document` and the two things that it lacks."""
+        return cls(
+            document["source"],
+            document["verdict"],
+            document["headline"],
+            facts,
+            tuple(rides),
+            tuple(Fault(**_untimed(row)) for row in document["faults"]),
+            tuple(Forecast(**_untimed(row)) for row in document["forecasts"]),
+            _not_evaluated(document),
+            Recording(document["source"], (), read_clock(document["started_at"])).clock_at,
+            document,
         )
 
 
-def overall_headline(summaries: Sequence[Summary]) -> str:
+def read_clock(text: str | None) -> datetime | time | None:
+    """What `Recording.clock_at` wrote."""
+    if text is None:
+        return None
+    return datetime.fromisoformat(text) if " " in text else time.fromisoformat(text)
+
+
+def overall_headline(verdicts: Iterable[Verdict]) -> str:
     """`5 recordings: 1 faulty, 1 not evaluated, 3 sound`."""
-    counts = Counter(summary.verdict for summary in summaries)
+    counts = Counter(verdicts)
     tally = (f"{counts[v]:,} {v.replace('_', ' ')}" for v in TONES if counts[v])
-    return f"{counted(len(summaries), 'recording')}: {', '.join(tally)}"
+    return f"{counted(counts.total(), 'recording')}: {', '.join(tally)}"
 
 
 def _headline(result: CheckResult) -> str:
@@ -113,20 +136,27 @@ def _ride(vibration: Vibration, result: CheckResult, clock_at: Clock) -> str:
     )
 
 
-def _document(result: CheckResult, headline: str, clock_at: Clock) -> dict[str, Any]:
-    def timed(finding: Fault | Forecast | Shock) -> dict[str, Any]:
-        row = plain(finding)
-        times = (key for key in ("start_s", "end_s", "peak_s", "fails_at_s") if key in row)
-        return row | {f"{key.removesuffix('_s')}_clock": clock_at(row[key]) for key in times}
+def _not_evaluated(document: dict[str, Any]) -> tuple[NotEvaluated, ...]:
+    alone = (sensor["channel"] for sensor in document["sensors"] if not sensor["vouched_by"])
+    listed = (NotEvaluated(**entry) for entry in document["not_evaluated"])
+    return *listed, *(NotEvaluated(name, _UNVOUCHED) for name in alone)
 
-    head = {
+
+def _untimed(row: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in row.items() if not key.endswith("_clock")}
+
+
+def _document(result: CheckResult, clock_at: Clock) -> dict[str, Any]:
+    document = {
         "source": result.source,
         "verdict": result.verdict,
-        "headline": headline,
+        "headline": _headline(result),
         "started_at": clock_at(0),
         "duration_s": result.recording.duration_s,
+        **plain(result),
     }
-    listed = {
-        key: list(map(timed, getattr(result, key))) for key in ("faults", "forecasts", "shocks")
-    }
-    return head | plain(result) | listed
+    for row in (*document["faults"], *document["forecasts"], *document["shocks"]):
+        for key in ("start", "end", "peak", "fails_at"):
+            if f"{key}_s" in row:
+                row[f"{key}_clock"] = clock_at(row[f"{key}_s"])
+    return document

@@ -1,0 +1,136 @@
+"""One log's check, as a worker does it: paths and plain options in, plain data out."""
+
+import json
+import logging
+import threading
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from logging.handlers import BufferingHandler
+from pathlib import Path
+from typing import Any
+
+from unshaken.core.errors import UnshakenError, UnshakenWarning, describe_failure
+from unshaken.core.version import __version__
+from unshaken.fleet.digests import digest
+from unshaken.fleet.recipe import Recipe, load_models
+from unshaken.fleet.records import Record
+from unshaken.report.check.summary import Summary
+from unshaken.report.fleet.entries import Entry
+from unshaken.workflows.check import check
+from unshaken.workflows.trends.sketch import Sketch
+
+# Warnings are caught for a whole process, so its threads take one log at a time.
+_one_at_a_time = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Job:
+    """`source` is the log as the user named it, and `folder` where that name starts from.
+
+    `files` has the digests of the recipe's files. A worker elsewhere also gets the log's digest,
+    and so finds out if it sees another file or is another `version`.
+    """
+
+    source: str
+    folder: Path
+    recipe: Recipe
+    files: Mapping[str, str | None]
+    wants_page: bool
+    log_digest: str | None = None
+    version: str = __version__
+
+
+@dataclass
+class Outcome:
+    """A record and its page, or else an `error`. `notes` are about the machine, not the log."""
+
+    record: Record | None = None
+    page: str | None = None
+    error: str | None = None
+    warnings: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def run(job: Job) -> Outcome:
+    outcome = Outcome()
+    is_elsewhere = job.log_digest is not None
+    path = job.folder / job.source if is_elsewhere else Path(job.source)
+
+    def as_named(text: object) -> str:
+        return str(text).replace(str(path), job.source)
+
+    with _one_at_a_time, _overhearing(outcome.notes) as raised:
+        try:
+            if is_elsewhere:
+                _require_same(job, path)
+            outcome.record, outcome.page = _check(job, path)
+        except Exception as failure:
+            message = as_named(describe_failure(failure))
+            outcome.error = message if path.name in message else f"{job.source}: {message}"
+    outcome.warnings = list(dict.fromkeys(as_named(warning.message) for warning in raised))
+    return outcome
+
+
+def _check(job: Job, path: Path) -> tuple[Record, str | None]:
+    from unshaken.formats import read
+    from unshaken.report.check.recording_page import recording_page
+
+    recipe, reading = job.recipe, dict(job.recipe.reading)
+    if job.log_digest:
+        reading["dbc"] = [job.folder / dbc for dbc in reading.get("dbc", ())]
+    recording = read(path, **reading)
+    if job.log_digest:
+        recording = replace(recording, source=job.source)
+    models = (model and job.folder / model for model in (recipe.model, recipe.shock_model))
+    model, shock_model = _models(*models, tuple(job.files.items()))
+    result = check(
+        recording,
+        model,
+        settings=recipe.settings,
+        shock_model=shock_model,
+        axis=recipe.axis,
+        positions=recipe.positions,
+    )
+    summary, sketch = Summary.of(result), Sketch.of(result, has_model=model is not None)
+    head = {"entry": list(Entry.of(job.source, summary)), "rides": summary.rides}
+    record = Record(head, json.dumps(summary.document), json.dumps(sketch.document()))
+    return record, recording_page(result, summary) if job.wants_page else None
+
+
+@lru_cache(maxsize=2)
+def _models(
+    model: Path | None, shock_model: Path | None, files: tuple[tuple[str, str | None], ...]
+) -> tuple[Any, Any]:
+    for path, expected in files:
+        if digest(Path(path)) != expected:
+            raise UnshakenError(f"{path} has changed, or is another file on the worker")
+    return load_models(model, shock_model)
+
+
+def _require_same(job: Job, path: Path) -> None:
+    """Also a worker that joins late, or a difference deep in a file, is found out."""
+    if job.version != __version__:
+        raise UnshakenError(f"the worker has unshaken {__version__}, not {job.version}")
+    if (found := digest(path)) != job.log_digest:
+        problem = "has changed, or is another file" if found else "cannot be read"
+        raise UnshakenError(f"{path} {problem} on the worker")
+
+
+@contextmanager
+def _overhearing(notes: list[str]) -> Iterator[list[warnings.WarningMessage]]:
+    logger, handler = logging.getLogger("unshaken"), BufferingHandler(capacity=100)
+    level = logger.level
+    if not logger.handlers:  # else this is the command's own process, which shows them itself
+        logger.setLevel(logging.INFO)
+        logger.addHandler(handler)
+    try:
+        with warnings.catch_warnings(record=True) as raised:
+            warnings.simplefilter("always", UnshakenWarning)
+            yield raised
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+        notes += [entry.getMessage() for entry in handler.buffer]

@@ -1,0 +1,45 @@
+"""All that decides a log's result, besides the log."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from unshaken.core.version import __version__
+from unshaken.fleet.digests import digest
+from unshaken.workflows.settings import Settings
+
+if TYPE_CHECKING:
+    from unshaken import faults, shocks
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Paths and plain options. `reading` holds the keywords of `read`."""
+
+    model: Path | None = None
+    shock_model: Path | None = None
+    settings: Settings = field(default_factory=Settings)
+    axis: Sequence[str] | None = None
+    positions: bool = False
+    reading: Mapping[str, Any] = field(default_factory=dict)
+
+    def digests(self) -> dict[str, str | None]:
+        """Of the files that it names, by their full paths."""
+        named = (self.model, self.shock_model, *self.reading.get("dbc", ()))
+        return {str(path.absolute()): digest(path) for path in named if path}
+
+    def key(self, digests: Mapping[str, str | None]) -> str:
+        """The same for two recipes only if they give the same results."""
+        reading = sorted(item for item in self.reading.items() if item[0] != "dbc")
+        options = self.settings, self.axis, self.positions, reading, bool(self.model)
+        return hashlib.sha256(ascii((__version__, options, *digests.values())).encode()).hexdigest()
+
+
+def load_models(
+    model: Path | None, shock_model: Path | None
+) -> "tuple[faults.Model | None, shocks.Model | None]":
+    from unshaken import faults, shocks
+
+    return faults.load(model) if model else None, shocks.load(shock_model) if shock_model else None

@@ -1,0 +1,1 @@
+"""Following each sensor across the drives of one vehicle."""
