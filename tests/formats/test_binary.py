@@ -404,3 +404,18 @@ def test_px4_messages_in_a_ros_bag_have_their_units(tmp_path):
 
     writers.bag(tmp_path / "bag", accelerations)
     assert [(c.unit, c.role) for c in read(tmp_path / "bag")] == [("m/s²", "sensor")]
+
+
+def test_mdf_records_that_are_stated_but_not_stored_are_not_made_up(tmp_path):
+    from asammdf import MDF, Signal
+
+    values = np.arange(100.0)
+    with MDF() as file:
+        file.append([Signal(values, values / 10, "g", "a")])
+        data = bytearray(file.save(tmp_path / "log.mf4").read_bytes())
+    length_at, kept_bytes = data.index(b"##DT") + 8, 24 + 60 * 16
+    data[length_at : length_at + 8] = kept_bytes.to_bytes(8, "little")
+    (tmp_path / "log.mf4").write_bytes(data)
+    recording = read(tmp_path / "log.mf4")
+    np.testing.assert_array_equal(recording["a"].values, values[:60])
+    assert "60 of its 100 records" in recording.warnings[0]

@@ -406,6 +406,21 @@ def test_quoted_numbers_in_one_column_are_not_lines_of_cells(read_text):
     np.testing.assert_array_equal(recording["level"].values, B)
 
 
-def test_shift_jis(read_text):
-    recording = read_text(Case("時刻,温度[℃],b\n", "{t},{a},{b}").text().encode("cp932"))
-    assert (recording["温度"].unit, recording["温度"].rate_hz) == ("℃", 10)
+@pytest.mark.parametrize(
+    ("encoding", "time", "name", "unit"),
+    [
+        ("cp932", "時刻", "温度", "℃"),
+        ("cp932", "時間", "加速度X", "g"),
+        ("gbk", "时间", "温度", "℃"),
+        ("gbk", "time", "振动", "g"),
+        ("gbk", "time", "发动机温度", "°C"),
+        ("cp1252", "t", "T", "°F"),
+        ("cp1252", "t", "Größe", "µm²"),
+        ("cp1252", "t", "Aceleração", "m/s²"),
+        ("cp1252", "t", "Ø", "°"),
+    ],
+)
+def test_code_pages(encoding, time, name, unit, read_text):
+    text = Case(f"{time},{name}[{unit}],b\n", "{t},{a},{b}").text()
+    recording = read_text(text.encode(encoding))
+    assert (recording[name].unit, recording[name].rate_hz) == (unit, 10)

@@ -230,9 +230,22 @@ def test_labview_counts_from_1904(read_text):
     assert recording.started_at == datetime.fromtimestamp(1_700_000_000, UTC)
 
 
-def test_inertial_steps_that_suit_two_units_get_a_warning(read_text):
-    recording = read_text("time,gyro_x,gyro_y\n" + "".join(f"{n * 250},1,2\n" for n in range(9)))
-    assert "--time-unit" in recording.warnings[0]
+@pytest.mark.parametrize(
+    ("names", "step", "rows", "rate_hz"),
+    [
+        ("gyro_x,gyro_y", 10, 50, 100),
+        ("gyro_x,gyro_y", 5000, 50, 200),
+        ("gyro_x,gyro_y", 1000, 2000, 1000),
+        ("gyroADC[0],gyroADC[1]", 250, 50, 4000),
+        ("gyro_x,gyro_y", 250, 50, None),
+        ("gyro_x,gyro_y", 125_000, 50, None),
+        ("gyro_x,gyro_y", 1000, 50, None),
+    ],
+)
+def test_inertial_steps_settle_the_unit_unless_they_suit_two(names, step, rows, rate_hz, read_text):
+    recording = read_text(f"time,{names}\n" + "".join(f"{n * step},1,2\n" for n in range(rows)))
+    assert recording.channels[-1].rate_hz == rate_hz
+    assert ["--time-unit" in warning for warning in recording.warnings] == [True] * (not rate_hz)
 
 
 def test_a_thinned_out_export_goes_by_its_time_and_not_by_the_stated_rate(read_text):

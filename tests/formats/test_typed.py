@@ -1,10 +1,12 @@
 """Tables and settings as people type and save them."""
 
+from datetime import datetime
+
 import pytest
 
 from tests.formats import writers
 from unshaken import InputError
-from unshaken.formats import read_table, read_toml
+from unshaken.formats import read_records, read_table, read_toml
 
 COLUMNS = {"channel": str, "start_s": float}
 ROWS = [("Öl 1", 1.5), ("007", 1200.0)]
@@ -88,3 +90,21 @@ def test_bad_toml(text, cause, tmp_path):
     (tmp_path / "site.toml").write_text(text, encoding="utf-8")
     with pytest.raises(InputError, match=rf"site\.toml: .*{cause}"):
         read_toml(tmp_path / "site.toml")
+
+
+def test_times_may_be_seconds_or_dates(labels):
+    columns = {"start_s": datetime, "end_s": datetime}
+    assert labels("start [ms],end\n500,2\n", columns=columns).row(0) == (0.5, 2, 2)
+    dated = labels("start,end\n1970-01-01 01:00:05+01:00,1970-01-01 00:01Z\n", columns=columns)
+    assert dated.row(0) == (5, 60, 2)
+
+
+def test_records_keep_their_text_and_lose_only_what_is_spoilt(tmp_path):
+    rows = [f"{100 * n};007;{'lost' if n == 40 else '1,5'}\n" for n in range(50)]
+    rows[45] = "gateway restarted\n"
+    (tmp_path / "log.csv").write_text("Gateway 2\n\nTimestamp_ms;Node;Level (V)\n" + "".join(rows))
+    records = read_records(
+        tmp_path / "log.csv", {"time_s": datetime, "node": str}, {"level_v": float}
+    )
+    assert records.row(1) == (0.1, "007", 1.5)
+    assert (len(records), records["level_v"].null_count()) == (49, 1)

@@ -1,18 +1,17 @@
 """The options that say how to read a log, shared by every command that takes one."""
 
 import functools
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 
-from unshaken.cli.options import PATH, Command, Option
+from unshaken.cli.options import PATH, Command, Option, note_input
 
 if TYPE_CHECKING:
     from unshaken.core.recording import Recording
 
-Reader = Callable[[Path], "Recording"]
+Reader: TypeAlias = "functools.partial[Recording]"
 # An option's flag and the settings that click takes for it.
 Declaration = tuple[str, dict[str, Any]]
 
@@ -25,11 +24,17 @@ def _units(_context: click.Context, _option: click.Parameter, given: tuple[str, 
     return {name.strip(): unit.strip() for name, _, unit in pairs}
 
 
+def _databases(context: click.Context, _option: click.Parameter, paths: tuple[Path, ...]) -> Any:
+    for path in paths:
+        note_input(context, path)
+    return paths
+
+
 def _option(flag: str, metavar: str, text: str, **settings: Any) -> Declaration:
     return flag, {"metavar": metavar, "help": text, **settings}
 
 
-_OPTIONS = {
+OPTIONS = {
     "time": _option("--time", "COLUMN", "The time column, by name or number."),
     "time_unit": _option("--time-unit", "UNIT", "Its unit: s, ms, us, ns, min, h or d."),
     "rate_hz": _option("--rate", "HZ", "The sample rate, in place of a time column.", type=float),
@@ -51,6 +56,7 @@ _OPTIONS = {
         "The database that decodes a CAN log. Repeatable.",
         multiple=True,
         type=PATH,
+        callback=_databases,
     ),
     "date_order": _option("--date-order", "dmy|mdy|ymd", "How to read a date like 01/02/24."),
     "decimal": _option("--decimal", "point|comma", "The decimal mark."),
@@ -77,7 +83,7 @@ def grouped(name: str, options: dict[str, Declaration]) -> Option:
 
 
 # The command receives `reading`, the keywords of `unshaken.read` as plain data.
-reading_keywords = grouped("reading", _OPTIONS)
+reading_keywords = grouped("reading", OPTIONS)
 
 
 def reading_options(command: Command) -> Command:

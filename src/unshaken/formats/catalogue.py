@@ -6,6 +6,8 @@ from pathlib import PurePath
 
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
 START_BYTES = 2048
+# A zip archive, as newer workbooks are, and the container of older ones.
+WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ WORKBOOK = Format(
     "a workbook",
     "text.workbook",
     ".xlsx .xlsm .xlsb .xls .ods",
-    rb"\xd0\xcf\x11\xe0",
+    WORKBOOK_STARTS[1],
     takes_time=True,
 )
 ZIP = Format("a zip archive", "", ".zip", rb"PK\x03\x04|PK\x05\x06")

@@ -9,7 +9,7 @@ from unshaken.core.files import PathLike
 from unshaken.formats.catalogue import format_by_name
 
 _NOT_A_LOG = re.compile(
-    r"[.~].*|__MACOSX|__pycache__|findings\.csv"
+    r"[.~].*|__MACOSX|__pycache__|findings\.(csv|parquet)"
     r"|(.*[-_. ])?(read_?me|licen[cs]es?|copying|notice|changelog|requirements)([-_.].*)?",
     re.IGNORECASE,
 )

@@ -10,11 +10,14 @@ MAX_PREAMBLE_LINES = 10_000
 MAX_TABLES = 50
 MAX_ARCHIVE_MEMBERS = 1_000
 MAX_NESTING = 32
+# Longer lists in a cell are images, spectra or packets, not the axes of a sensor.
+MAX_MEMBERS = 64
 # Labels, limits and settings are typed or saved by people.
 MAX_TYPED_BYTES = 64 << 20
 # Logs pack to between a half and a fiftieth. Past this ratio and size, it is not a log.
 MAX_PACKING_RATIO = 250
 FREELY_UNPACKED_BYTES = 64 << 20
+BYTES_PER_TEXT_CELL = 16
 
 _ASSUMED_MEMORY = 16 << 30
 

@@ -12,9 +12,10 @@ from numpy.typing import ArrayLike
 from unshaken.core.arrays import as_signal
 from unshaken.core.errors import InputError
 from unshaken.core.recording import Recording
-from unshaken.formats.draft import Draft, unused
+from unshaken.formats.draft import Draft
 from unshaken.formats.options import Options, as_patterns, as_units
 from unshaken.formats.tables.frames import add_frame
+from unshaken.formats.wording import unused
 
 
 def from_array(
@@ -35,7 +36,7 @@ def from_array(
     """
     if rate_hz is not None and times_s is not None:
         raise InputError("give rate_hz or times_s, not both")
-    draft = Draft("array", Options())
+    draft = Draft("array")
     labels = [names] if isinstance(names, str) else None if names is None else list(names)
     stamps = None if times_s is None else as_signal(times_s, "times_s")
     rows = _signals(values, labels, stamps)
@@ -47,9 +48,9 @@ def from_array(
     if stamps is not None:
         if len(stamps) != rows.shape[1] or not np.isfinite(stamps).all():
             raise InputError(f"times_s must be {rows.shape[1]} finite times, one for each sample")
-        base = draft.stamped("time", stamps)
+        base = draft.timeline.stamped("time", stamps)
     elif rate_hz is not None:
-        base = draft.uniform("time", rows.shape[1], rate_hz)
+        base = draft.timeline.uniform("time", rows.shape[1], rate_hz)
     for name, row, unit in zip(labels, rows, each_unit, strict=True):
         draft.add(str(name), as_signal(row, f"signal {name!r}").copy(), unit, base)
     return draft.finish()

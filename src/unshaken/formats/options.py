@@ -42,6 +42,12 @@ class Options:
         if self.table is not None and self.table < 1:
             raise InputError(f"--table is {self.table}; tables are counted from 1")
 
+    def databases(self) -> tuple[Path, ...]:
+        for path in self.dbc:
+            if not path.is_file():
+                raise InputError(f"--dbc {path}: no such file")
+        return self.dbc
+
     def samples_needed(self, rate_hz: float) -> float:
         """How many samples reach `--to`, for readers that can stop there. Infinite without it."""
         is_bounded = self.end_s is not None and 0 <= self.end_s < math.inf and not self.rate_hz

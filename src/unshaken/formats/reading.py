@@ -13,7 +13,6 @@ from unshaken.core.files import PathLike
 from unshaken.core.recording import Recording
 from unshaken.core.wording import counted
 from unshaken.formats import unpacking
-from unshaken.formats.binary.library import library_failures
 from unshaken.formats.catalogue import (
     NEAR_MISSES,
     ROS,
@@ -27,6 +26,7 @@ from unshaken.formats.catalogue import (
 )
 from unshaken.formats.draft import Draft
 from unshaken.formats.folders import find_recordings, is_recording_folder
+from unshaken.formats.library import library_failures
 from unshaken.formats.options import Options, as_patterns, as_units
 
 # A zip archive of gzipped logs is read; nothing deeper.
@@ -151,7 +151,6 @@ def _run(known: Format, path: Path, draft: Draft) -> None:
     if draft.options.time and not known.takes_time:
         draft.warn(f"--time has no effect on {known.name}, which says itself what its time is")
     if known is TEXT:
-        draft.require_room(path.stat().st_size, bytes_each=1)
         load(path, draft)
     else:
         with library_failures(known.name, draft):

@@ -1,5 +1,6 @@
 """What a column of time stamps says about itself."""
 
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from unshaken.core.timebase import TimeBase
 from unshaken.core.wording import duration, number
 
+UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Seconds since 1970 in the years 1995 to 2100. No logger has been running for that long.
 _EPOCH_RANGE_S = (7.9e8, 4.1e9)
 # Stamps this close to a straight line, in steps, differ from it only by their rounding.

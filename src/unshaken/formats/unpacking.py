@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from unshaken.formats.draft import Draft
 from unshaken.formats.folders import describes_logs, looks_like_log
 from unshaken.formats.limits import MAX_ARCHIVE_MEMBERS, max_bytes, max_unpacked, size_text
+from unshaken.formats.notes import Notes
 
 _BLOCK = 1 << 18
 _DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
@@ -21,11 +21,11 @@ _DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
 }
 
 
-def _save(blocks: Iterator[bytes], target: Path, limit: int, draft: Draft) -> Path:
+def _save(blocks: Iterator[bytes], target: Path, limit: int, notes: Notes) -> Path:
     with target.open("wb") as file:
         for block in blocks:
             if file.tell() + len(block) > limit:
-                raise draft.error(f"it unpacks to more than its limit of {size_text(limit)}")
+                raise notes.error(f"it unpacks to more than its limit of {size_text(limit)}")
             file.write(block)
     return target
 
@@ -34,34 +34,34 @@ def _blocks(file: IO[bytes]) -> Iterator[bytes]:
     return iter(lambda: file.read(_BLOCK), b"")
 
 
-def save_stream(path: Path, scratch: Path, draft: Draft) -> Path:
+def save_stream(path: Path, scratch: Path, notes: Notes) -> Path:
     """Copy standard input (`-`) or a pipe, since most formats need to seek."""
     if str(path) == "-":
-        return _save(_blocks(sys.stdin.buffer), scratch / "input", max_bytes(), draft)
+        return _save(_blocks(sys.stdin.buffer), scratch / "input", max_bytes(), notes)
     with path.open("rb") as pipe:
-        return _save(_blocks(pipe), scratch / "input", max_bytes(), draft)
+        return _save(_blocks(pipe), scratch / "input", max_bytes(), notes)
 
 
 def is_compressed(start: bytes) -> bool:
     return start.startswith(tuple(_DECOMPRESSORS))
 
 
-def decompress(path: Path, start: bytes, target: Path, draft: Draft) -> Path:
+def decompress(path: Path, start: bytes, target: Path, notes: Notes) -> Path:
     """Unpack gzip, bzip2 or xz as far as the stream goes."""
     mark = next(filter(start.startswith, _DECOMPRESSORS))
     with path.open("rb") as file:
-        blocks = _unpacked_blocks(file, mark, draft)
-        return _save(blocks, target, max_unpacked(path.stat().st_size), draft)
+        blocks = _unpacked_blocks(file, mark, notes)
+        return _save(blocks, target, max_unpacked(path.stat().st_size), notes)
 
 
-def _unpacked_blocks(file: IO[bytes], mark: bytes, draft: Draft) -> Iterator[bytes]:
+def _unpacked_blocks(file: IO[bytes], mark: bytes, notes: Notes) -> Iterator[bytes]:
     stream, packed, done = _DECOMPRESSORS[mark](), b"", 0
     while True:
         try:
             block = stream.decompress(packed, _BLOCK)
         except (zlib.error, lzma.LZMAError, OSError) as error:
             # A wrong checksum comes at the end, so none of what came before can be trusted.
-            raise draft.error(f"its compressed data are damaged ({error})") from error
+            raise notes.error(f"its compressed data are damaged ({error})") from error
         done += len(block)
         yield block
         packed = getattr(stream, "unconsumed_tail", b"")
@@ -72,25 +72,25 @@ def _unpacked_blocks(file: IO[bytes], mark: bytes, draft: Draft) -> Iterator[byt
                 return
             stream = _DECOMPRESSORS[mark]()
         elif not block and not (packed := packed or file.read(_BLOCK)):
-            draft.is_cut_off = True
-            draft.warn(f"cut off: the compressed data end early, after {done:,} bytes")
+            notes.is_cut_off = True
+            notes.warn(f"cut off: the compressed data end early, after {done:,} bytes")
             return
 
 
-def open_zip(path: Path, draft: Draft) -> zipfile.ZipFile:
+def open_zip(path: Path, notes: Notes) -> zipfile.ZipFile:
     """Open an archive or workbook, unless its directory promises more than the limits allow."""
     try:
         archive = zipfile.ZipFile(path)
     except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError) as error:
-        raise draft.error("a zip archive or workbook that is cut off or damaged") from error
+        raise notes.error("a zip archive or workbook that is cut off or damaged") from error
     members, limit = archive.infolist(), max_unpacked(path.stat().st_size)
     if (size := sum(member.file_size for member in members)) > limit:
         archive.close()
-        raise draft.error(f"it unpacks to {size_text(size)}; its limit is {size_text(limit)}")
+        raise notes.error(f"it unpacks to {size_text(size)}; its limit is {size_text(limit)}")
     return archive
 
 
-def logs_in_zip(archive: zipfile.ZipFile, draft: Draft) -> dict[str, zipfile.ZipInfo]:
+def logs_in_zip(archive: zipfile.ZipFile, notes: Notes) -> dict[str, zipfile.ZipInfo]:
     """The members that may be logs, by their paths without suffix and shared folders."""
     members = {}
     for member in archive.infolist():
@@ -100,9 +100,9 @@ def logs_in_zip(archive: zipfile.ZipFile, draft: Draft) -> dict[str, zipfile.Zip
         if looks_like_log(path.name) and not describes_logs(member.filename):
             members[path] = member
         else:
-            draft.skip(member.filename, "not logs")
+            notes.skip(member.filename, "not logs")
     if not 0 < len(members) <= MAX_ARCHIVE_MEMBERS:
-        raise draft.error(
+        raise notes.error(
             f"the archive holds {len(members):,} logs; from 1 to {MAX_ARCHIVE_MEMBERS:,} are read"
         )
     for unique in (lambda path: path.stem, lambda path: str(path.with_suffix(""))):
@@ -111,10 +111,10 @@ def logs_in_zip(archive: zipfile.ZipFile, draft: Draft) -> dict[str, zipfile.Zip
     return {str(path): members[path] for path in sorted(members)}
 
 
-def extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path, draft: Draft) -> Path:
+def extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path, notes: Notes) -> Path:
     """Unpack one member to `target`; its own name never becomes a path."""
     try:
         with archive.open(member) as file:
-            return _save(_blocks(file), target, member.file_size, draft)
+            return _save(_blocks(file), target, member.file_size, notes)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError) as error:
-        raise draft.error(f"cannot unpack {member.filename!r}: {error}") from error
+        raise notes.error(f"cannot unpack {member.filename!r}: {error}") from error

@@ -18,8 +18,8 @@ from unshaken.core.files import PathLike, atomic_write, spreadsheet_text
 from unshaken.core.recording import Recording
 from unshaken.core.timebase import TimeBase
 from unshaken.formats.catalogue import plain_suffix
-from unshaken.formats.draft import unused
 from unshaken.formats.tables.labels import split_label
+from unshaken.formats.wording import unused
 
 _UFF = (".uff", ".unv")
 _SUFFIXES = (".csv", ".csv.gz", ".tsv", ".tsv.gz", ".txt", ".parquet", ".wav", *_UFF)

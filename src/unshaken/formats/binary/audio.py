@@ -36,7 +36,7 @@ def load(path: Path, draft: Draft) -> None:
             _tell_if_short(file, values.shape[1], draft)
         if file.subtype not in ("FLOAT", "DOUBLE"):
             draft.assume("Values are shares of full scale, from -1 to 1.")
-        base = draft.uniform("time", values.shape[1], file.samplerate)
+        base = draft.timeline.uniform("time", values.shape[1], file.samplerate)
     for index, row in zip(wanted, values, strict=True):
         draft.add(labels[index][0], row, labels[index][1], base)
 
@@ -99,11 +99,14 @@ def save(
             f"WAV holds only whole rates, not {rate_hz:g} Hz; write CSV or UFF instead"
         )
     container = "RF64" if 4 * count * len(labels) > _LARGEST_WAV_BYTES else "WAV"
-    with soundfile.SoundFile(
-        path, "w", round(rate_hz), len(labels), "FLOAT", format=container
-    ) as file:
-        file.software, file.title = _SOFTWARE, json.dumps(labels)
-        if comment:
-            file.comment = comment
-        for block in blocks:
-            file.write(block)
+    try:
+        with soundfile.SoundFile(
+            path, "w", round(rate_hz), len(labels), "FLOAT", format=container
+        ) as file:
+            file.software, file.title = _SOFTWARE, json.dumps(labels)
+            if comment:
+                file.comment = comment
+            for block in blocks:
+                file.write(block)
+    except soundfile.LibsndfileError as error:
+        raise OSError(f"the disk may be full ({error.error_string})") from error

@@ -10,8 +10,8 @@ from unshaken.core.errors import import_extra
 from unshaken.core.wording import counted
 from unshaken.formats.binary.can_frames import whole_frames
 from unshaken.formats.binary.can_signals import Database
-from unshaken.formats.binary.library import quietly
 from unshaken.formats.draft import Draft
+from unshaken.formats.library import quietly
 
 
 def load(path: Path, draft: Draft) -> None:

@@ -136,7 +136,7 @@ def _asc_frames(can: Any, lines: Any, draft: Draft) -> Iterator[Frame]:
     if reader.date:
         with suppress(ValueError):
             since_1970 = reader._datetime_to_timestamp(reader.date)
-            draft.set_wall_clock(datetime.fromtimestamp(since_1970))
+            draft.timeline.set_wall_clock(datetime.fromtimestamp(since_1970))
 
 
 def _candump_frames(can: Any, lines: Any, is_compact: bool, draft: Draft) -> Iterator[Frame]:

@@ -32,7 +32,7 @@ class Database:
         cantools = import_extra("cantools", purpose="decoding CAN", install="python-can cantools")
         self._draft, self._failure = draft, cantools.database.DecodeError
         messages = []
-        for path in draft.require_dbc():
+        for path in draft.options.databases():
             kind = path.suffix.lower()[1:] if path.suffix.lower() in _OTHER_DATABASES else "dbc"
             text = decode(path.read_bytes(), str(path))
             try:
@@ -75,7 +75,7 @@ class Database:
         for signal, name in names.items():
             values = np.array([each.get(signal.name, np.nan) for each in decoded], np.float64)
             frames = ~np.isnan(values)[rows]
-            base = draft.stamped(f"time of {prefix}{message.name}", seconds[frames])
+            base = draft.timeline.stamped(f"time of {prefix}{message.name}", seconds[frames])
             values = _without_invalid(values, signal, name, draft)
             is_state = signal.length == 1 or signal.is_multiplexer or _HOUSEKEEPING.search(name)
             is_state = is_state or (signal.choices and not signal.unit)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from unshaken.core.errors import import_extra
-from unshaken.formats.binary.library import quietly
 from unshaken.formats.draft import Draft
+from unshaken.formats.library import quietly
 from unshaken.formats.stamps import is_epoch
 
 _MICROSECOND = 1e-6
@@ -36,7 +36,7 @@ def load(path: Path, draft: Draft) -> None:
                 continue
             draft.require_room(len(events) * (len(channel.subchannels) + 1))
             rows = events.arraySlice()
-            base = draft.stamped(f"time of {channel.name}", rows[0], _MICROSECOND)
+            base = draft.timeline.stamped(f"time of {channel.name}", rows[0], _MICROSECOND)
             for row, sub in enumerate(channel.subchannels, 1):
                 if (number, row) in names:
                     draft.add(names[number, row], rows[row], sub.units[1], base)
@@ -46,7 +46,7 @@ def load(path: Path, draft: Draft) -> None:
         elif missing or file.fileDamaged or complaints:
             draft.warn("cut off or damaged; what follows the last whole block is missing")
         if is_epoch(start := file.lastSession.utcStartTime or 0):
-            draft.set_wall_clock(datetime.fromtimestamp(start, UTC))
+            draft.timeline.set_wall_clock(datetime.fromtimestamp(start, UTC))
 
 
 def _stated_size(document: Any) -> int:

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from unshaken.core.errors import import_extra
-from unshaken.formats.binary.library import quietly
 from unshaken.formats.binary.vectors import Vector, add_vectors, may_be_time, shared_start
 from unshaken.formats.draft import Draft
-from unshaken.formats.limits import MAX_COLUMNS, MAX_NESTING
-from unshaken.formats.tables.frames import MAX_MEMBERS
+from unshaken.formats.library import quietly
+from unshaken.formats.limits import MAX_COLUMNS, MAX_MEMBERS, MAX_NESTING
 from unshaken.formats.tables.vocabulary import letters
 
 _RATE = re.compile(r"(fs|sr|srate|rate|fsamp(le)?|sampl(e|ing)?(rate|freq(uency)?))(hz)?")

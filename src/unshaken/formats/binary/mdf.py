@@ -1,12 +1,16 @@
 """ASAM MDF 3 and 4, through asammdf."""
 
 import os
+import re
+import shutil
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import UTC
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -15,11 +19,12 @@ from unshaken.core.errors import import_extra
 from unshaken.core.timebase import TimeBase
 from unshaken.core.units import require_unit
 from unshaken.core.wording import counted
-from unshaken.formats.binary.library import quietly
 from unshaken.formats.binary.value_names import means_no_reading
 from unshaken.formats.draft import Draft
+from unshaken.formats.library import quietly
 from unshaken.formats.stamps import implausibility, is_epoch, time_base
 from unshaken.formats.tables import vocabulary
+from unshaken.formats.tables.table import PROBED_ROWS
 from unshaken.formats.tables.time_units import guess_unit
 
 # A master channel may also count angle, distance or records (sync types 2 to 4).
@@ -27,6 +32,9 @@ _TIME_SYNC_TYPES = (0, 1)
 _BUS_EVENTS = ("CAN_", "LIN_", "FLX_", "ETH_", "MOST_")
 _BUS_EVENT_FLAG = 2
 _ALL_INVALID_FLAG = 1
+# By its name, or by the flags that say which steps of finishing are still to do.
+_UNFINISHED = re.compile(rb"UnFinMF|MDF     4.{51}[^\0]", re.DOTALL)
+_RECORDS_AT_ONCE, _BYTES_AT_ONCE = 1 << 13, 1 << 20
 
 
 def _ignore_cleanup(failure: Any, others: Callable[[Any], Any] = sys.unraisablehook) -> None:
@@ -42,22 +50,18 @@ def load(path: Path, draft: Draft) -> None:
     asammdf = import_extra("asammdf", purpose="reading MDF", install="asammdf")
     with (
         quietly("asammdf", "canmatrix") as complaints,
-        asammdf.MDF(
-            path if path.suffix.lower() in (".mf4", ".mdf", ".dat") else path.open("rb")
-        ) as file,
+        _opened(path, draft) as raw,
+        asammdf.MDF(raw) as file,
     ):
-        with path.open("rb") as raw:
-            if raw.read(7) == b"UnFinMF":
-                draft.warn("the logger did not close this file, so its end may be missing")
         # A recorder without a clock writes 1970, or 1980 in MDF 3.
         if is_epoch(file.header.start_time.replace(tzinfo=UTC).timestamp()):
-            draft.set_wall_clock(file.header.start_time)
+            draft.timeline.set_wall_clock(file.header.start_time)
         frames = [group for group in file.groups if _is_bus_log(group) and _cycles(group)]
         _add_groups(file, draft)
         if complaints:
             draft.warn(f"cut off or damaged, so parts may be missing ({complaints[0]})")
         if frames and draft.options.dbc:
-            databases = {"CAN": [(os.fspath(dbc), 0) for dbc in draft.require_dbc()]}
+            databases = {"CAN": [(os.fspath(dbc), 0) for dbc in draft.options.databases()]}
             with file.extract_bus_logging(databases, ignore_value2text_conversion=False) as decoded:
                 if not decoded.groups:
                     draft.warn("none of its frames is in the DBC")
@@ -67,8 +71,33 @@ def load(path: Path, draft: Draft) -> None:
             draft.warn(f"it holds {count}; give the database that decodes them with --dbc")
 
 
+@contextmanager
+def _opened(path: Path, draft: Draft) -> Iterator[BinaryIO]:
+    """Given a path, asammdf would map the whole file into memory, and go by its suffix."""
+    with path.open("rb") as raw:
+        is_finished = not _UNFINISHED.match(raw.read(64))
+        raw.seek(0)
+        if is_finished:
+            yield raw
+            return
+        draft.warn("the logger did not close this file, so its end may be missing")
+        # asammdf finishes such a file by writing to it.
+        with TemporaryFile() as copy:
+            shutil.copyfileobj(raw, copy)
+            copy.seek(0)
+            yield copy
+
+
 def _cycles(group: Any) -> int:
     return group.channel_group.cycles_nr
+
+
+def _records_present(group: Any) -> int:
+    """asammdf would make up the records that a group states and its data blocks lack."""
+    size = group.channel_group.samples_byte_nr
+    size += 0 if group.uses_ld else getattr(group.channel_group, "invalidation_bytes_nr", 0)
+    stored = sum(block.original_size for block in group.get_data_blocks())
+    return min(stored // size, _cycles(group)) if size else _cycles(group)
 
 
 def _unit(channel: Any) -> str:
@@ -104,10 +133,16 @@ def _add_groups(file: Any, draft: Draft) -> None:
 
 def _add_group(file: Any, number: int, names: dict[int, str], title: str, draft: Draft) -> None:
     group = file.groups[number]
+    file.configure(
+        read_fragment_size=max(
+            _RECORDS_AT_ONCE * group.channel_group.samples_byte_nr, _BYTES_AT_ONCE
+        )
+    )
     signals = file.select(
         [(None, number, index) for index in names],
         ignore_value2text_conversions=True,
         copy_master=False,
+        record_count=_records_present(group),
     )
     stamps = signals[0].timestamps
     if len(stamps) < _cycles(group):
@@ -138,7 +173,7 @@ def _invalid(file: Any, number: int, index: int, signal: Any) -> BoolArray:
     if signal.invalidation_bits is not None:
         invalid |= np.asarray(signal.invalidation_bits, bool)
     if signal.unit and (ranges := list(_invalid_ranges(channel.conversion))):
-        raw = file.select([(None, number, index)], raw=True, copy_master=False)[0].samples
+        raw = file.select([(None, number, index)], raw=True, record_count=len(signal))[0].samples
         for lowest, highest in ranges:
             invalid |= (lowest <= raw) & (raw <= highest)
     return invalid
@@ -167,16 +202,17 @@ def _time(file: Any, number: int, stamps: Any, title: str, draft: Draft) -> Time
         return None
     name = master.name if len(file.groups) == 1 else f"{master.name} of {title}"
     if draft.options.time_unit:
-        return draft.stamped(name, stamps, require_unit(draft.options.time_unit, "time").to_si)
+        return draft.timeline.stamped(
+            name, stamps, require_unit(draft.options.time_unit, "time").to_si
+        )
     tick_s = vocabulary.seconds_per_unit("", _unit(master)) or 1.0
-    if len(stamps) > 1 and (why := implausibility(time_base(name, stamps[:1000], tick_s))):
-        signals = file.groups[number].channels
-        has_motion = sum(vocabulary.is_motion(channel.name) for channel in signals) > 1
-        guess = guess_unit(stamps[:1000], name=name, known_step_s=None, has_motion=has_motion)
-        if guess and (guess.sure or has_motion) and guess.tick_s < tick_s:
+    if len(stamps) > 1 and (why := implausibility(time_base(name, stamps[:PROBED_ROWS], tick_s))):
+        beside = [channel.name for channel in file.groups[number].channels]
+        guess = guess_unit(stamps[:PROBED_ROWS], name=name, known_step_s=None, beside=beside)
+        if guess and guess.sure and guess.tick_s < tick_s:
             tick_s = guess.tick_s
             draft.warn(
                 f"the time {name!r} is implausible in its stated unit ({why}) and was read as "
                 f"{guess.reason}; see --time-unit"
             )
-    return draft.stamped(name, stamps, tick_s)
+    return draft.timeline.stamped(name, stamps, tick_s)

@@ -12,8 +12,7 @@ from unshaken.core.names import words
 from unshaken.core.timebase import TimeBase
 from unshaken.formats.binary import known_messages
 from unshaken.formats.draft import Draft
-from unshaken.formats.limits import MAX_NESTING
-from unshaken.formats.tables.frames import MAX_MEMBERS
+from unshaken.formats.limits import MAX_MEMBERS, MAX_NESTING
 
 _NANOSECOND = 1e-9
 _NOT_VALUES = (
@@ -114,9 +113,9 @@ class Topic:
                 if abs(delay := int(np.median(received - stamps))) > _SAME_CLOCK_NS:
                     stamps += delay
                     draft.assume(f"The stamps of {self._name} were moved onto the bag's clock.")
-                return draft.stamped(f"{self._name}.header.stamp", stamps, _NANOSECOND)
+                return draft.timeline.stamped(f"{self._name}.header.stamp", stamps, _NANOSECOND)
         draft.assume("Messages without a usable stamp have the time at which they were recorded.")
-        return draft.stamped(f"time of {self._name}", received, _NANOSECOND)
+        return draft.timeline.stamped(f"time of {self._name}", received, _NANOSECOND)
 
 
 def _padded(rows: list[list[float]]) -> FloatArray:

@@ -1,16 +1,15 @@
 """NI TDMS, through npTDMS, which also applies the file's scaling."""
 
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from unshaken.core.errors import import_extra
-from unshaken.formats.binary.library import quietly
 from unshaken.formats.binary.vectors import Vector, add_vectors, may_be_time, without_unit
 from unshaken.formats.draft import Draft
-from unshaken.formats.stamps import is_epoch
+from unshaken.formats.library import quietly
+from unshaken.formats.stamps import UNIX_EPOCH, is_epoch
 from unshaken.formats.tables.vocabulary import seconds_per_unit
 
 _UNIT_PROPERTIES = ("unit_string", "NI_UnitDescription", "Unit", "unit", "Units", "units")
@@ -30,7 +29,7 @@ def load(path: Path, draft: Draft) -> None:
         vectors = [vector for channel in channels if (vector := _vector(channel, draft))]
         _tell_if_short(file.file_status, complaints, draft)
     if any(is_epoch(vector.start_s) for vector in vectors):
-        draft.set_wall_clock(datetime(1970, 1, 1, tzinfo=UTC))
+        draft.timeline.set_wall_clock(UNIX_EPOCH)
     add_vectors(vectors, draft)
 
 

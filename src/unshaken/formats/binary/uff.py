@@ -102,10 +102,12 @@ def _add_set(dataset: dict[str, Any], name: str, draft: Draft) -> None:
     tick_s = seconds_per_unit("", _text(dataset.get("abscissa_axis_units_lab"))) or 1.0
     base = None
     if not dataset["abscissa_spacing"]:
-        base = draft.stamped(f"time of {name}", dataset["x"][: len(values)], tick_s)
+        base = draft.timeline.stamped(f"time of {name}", dataset["x"][: len(values)], tick_s)
     elif dataset["abscissa_inc"] > 0:
         rate_hz = 1 / (dataset["abscissa_inc"] * tick_s)
-        base = draft.uniform("time", len(values), rate_hz, dataset["abscissa_min"] * tick_s)
+        base = draft.timeline.uniform(
+            "time", len(values), rate_hz, dataset["abscissa_min"] * tick_s
+        )
     draft.add(name, values, _text(dataset.get("ordinate_axis_units_lab")), base)
 
 
@@ -127,7 +129,15 @@ def save(channels: list[Channel], path: Path) -> None:
             "x": channel.require_time().at(np.arange(2)),
             "data": channel.values,
         }
-        file.write_sets(dataset, "add")
+        try:
+            file.write_sets(dataset, "add")
+        except Exception as error:  # pyuff wraps a full disk's error in plain ones.
+            raise _first_cause(error) from None
+
+
+def _first_cause(error: BaseException) -> BaseException:
+    is_first = isinstance(error, OSError | KeyboardInterrupt) or error.__context__ is None
+    return error if is_first else _first_cause(error.__context__ or error)
 
 
 def _field(text: str | None, width: int) -> str:

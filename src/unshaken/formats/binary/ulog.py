@@ -11,8 +11,8 @@ import numpy as np
 from unshaken.core.errors import import_extra
 from unshaken.core.wording import counted, duration
 from unshaken.formats.binary import known_messages
-from unshaken.formats.binary.library import quietly
 from unshaken.formats.draft import Draft
+from unshaken.formats.library import quietly
 from unshaken.formats.stamps import is_epoch
 
 _MICROSECOND = 1e-6
@@ -58,11 +58,13 @@ def _add_topic(topic: Any, draft: Draft) -> None:
         return
     if unstamped := len(topic.data["timestamp"]) - len(stamps):
         draft.assume(f"Skipped as having no time: {counted(unstamped, 'message')} of {title}.")
-    base = draft.stamped(f"{title}.timestamp", stamps, _MICROSECOND)
+    base = draft.timeline.stamped(f"{title}.timestamp", stamps, _MICROSECOND)
     if "time_utc_usec" in topic.data:
         utc_s = topic.data["time_utc_usec"][rows] * _MICROSECOND
         if is_epoch(utc_s[-1]):
-            draft.set_wall_clock(datetime.fromtimestamp(utc_s[-1], UTC), stamps[-1] * _MICROSECOND)
+            draft.timeline.set_wall_clock(
+                datetime.fromtimestamp(utc_s[-1], UTC), stamps[-1] * _MICROSECOND
+            )
     for field in topic.field_data:
         name = f"{title}.{field.field_name}"
         if field.type_str == "char":

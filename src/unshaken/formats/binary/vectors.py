@@ -130,7 +130,7 @@ def _add_by_rate(vector: Vector, draft: Draft) -> None:
         base = None
         if vector.rate_hz:
             name = f"time of {vector.group[:-1]}" if vector.group else "time"
-            base = draft.uniform(name, len(vector.values), vector.rate_hz, vector.start_s)
+            base = draft.timeline.uniform(name, len(vector.values), vector.rate_hz, vector.start_s)
         role: Role | None = "status" if vector.values.dtype.kind == "b" else None
         draft.add(vector.name, vector.values, vector.unit, base, role)
 

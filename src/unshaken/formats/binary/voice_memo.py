@@ -37,7 +37,7 @@ def load(path: Path, draft: Draft) -> None:
         raise draft.error("no sound can be decoded; it may be cut off or damaged")
     if is_damaged or (count < needed and stated_s > 1.05 * count / rate_hz + _PADDING_S):
         draft.warn(f"cut off or damaged: only the first {duration(count / rate_hz)} can be read")
-    base = draft.uniform("time", count, rate_hz)
+    base = draft.timeline.uniform("time", count, rate_hz)
     for number, values in enumerate(np.concatenate(blocks, axis=1), 1):
         if draft.wants(name := f"channel {number}"):
             draft.add(name, values, None, base)

@@ -1,6 +1,6 @@
 """The columns of a table that could be its time, and how good each is."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -10,15 +10,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from unshaken.core.arrays import BoolArray
-from unshaken.formats.draft import Draft
+from unshaken.formats.notes import Notes
 from unshaken.formats.stamps import is_epoch
 from unshaken.formats.tables import compact, vocabulary
 from unshaken.formats.tables.moments import DAY, SECOND, Moments, holds_moments, read_moments
-from unshaken.formats.tables.table import Column, Table
+from unshaken.formats.tables.table import PROBED_ROWS, Column, Table
 from unshaken.formats.tables.time_units import TICKS, usual_step
 
-# Clocks are judged on their first rows, so that judging costs a long table nothing.
-_PROBE = 20_000
 _UNNAMED_TRIED = 4
 _PART_S = {"hour": 3600, "minute": 60, "second": 1}
 
@@ -32,7 +30,7 @@ class Clock:
     tick_s: float | None
     likeness: int
     moments: Moments | None = None
-    notes: list[str] = field(default_factory=list)
+    unit_remark: str = ""
 
     @property
     def name(self) -> str:
@@ -41,11 +39,10 @@ class Clock:
     @cached_property
     def known(self) -> BoolArray | None:
         """Which rows have a time, or None if all have."""
-        if self.cells.dtype.is_float():
-            known = self.cells.is_finite().fill_null(False)
-        else:
-            known = self.cells.is_not_null()
-        return None if known.all() else known.to_numpy()
+        if not self.cells.dtype.is_float():
+            return self.cells.is_not_null().to_numpy() if self.cells.null_count() else None
+        known = np.isfinite(self.cells.to_numpy())
+        return None if known.all() else known
 
     @cached_property
     def ticks(self) -> NDArray[Any]:
@@ -55,7 +52,7 @@ class Clock:
 
     @cached_property
     def probe(self) -> NDArray[Any]:
-        return self.ticks[:_PROBE].astype(np.float64)
+        return self.ticks[:PROBED_ROWS].astype(np.float64)
 
     @cached_property
     def direction(self) -> int:
@@ -68,12 +65,12 @@ class Clock:
             return int(forward > 100 * backward and forward > 0.2 * len(steps))
         if backward > 10 * forward and (self.moments or self.columns[0].name != "T"):
             return -1
-        rise = self.probe[-1] - self.probe[0]
-        drifts_up = rise > 10 * np.median(np.abs(steps[steps != 0]))
         if len(self.name) <= 2 and self.name != "ts" and not self.tick_s:
             # T or Ts may be a temperature, which may well drift up.
             return int(forward > 20 * backward and forward > 0.5 * len(steps))
-        return int(forward > 2 * backward or drifts_up or self.moments is not None)
+        if forward > 2 * backward or self.moments:
+            return 1
+        return int(self.probe[-1] - self.probe[0] > 10 * np.median(np.abs(steps[steps != 0])))
 
     @cached_property
     def fineness(self) -> float:
@@ -87,9 +84,9 @@ class Clock:
         return span * self.tick_s / (len(self.probe) - 1) if span and self.tick_s else None
 
 
-def find_clocks(table: Table, columns: list[Column], draft: Draft) -> list[Clock]:
+def find_clocks(table: Table, columns: list[Column], notes: Notes) -> list[Clock]:
     """Every clock that `columns` make up, from left to right."""
-    clocks = [clock for column in columns if (clock := as_clock(column, draft))]
+    clocks = [clock for column in columns if (clock := as_clock(column, notes))]
     clocks = _with_dates_joined(clocks)
     day = next(
         (c for c in clocks if c.moments and c.moments.dated and not c.moments.has_clock), None
@@ -101,7 +98,7 @@ def find_clocks(table: Table, columns: list[Column], draft: Draft) -> list[Clock
     return sorted(_with_fractions_added(clocks), key=lambda clock: clock.columns[0].position)
 
 
-def as_clock(column: Column, draft: Draft, *, chosen: bool = False) -> Clock | None:
+def as_clock(column: Column, notes: Notes, *, chosen: bool = False) -> Clock | None:
     """Read one column as time, if its cells or its name suggest it or the user has `chosen` it."""
     cells = column.cells
     likeness = vocabulary.THE_TIME if chosen else vocabulary.time_likeness(column.name, column.unit)
@@ -110,7 +107,7 @@ def as_clock(column: Column, draft: Draft, *, chosen: bool = False) -> Clock | N
     if vocabulary.is_time_of_day(column.name):
         cells = compact.with_colons(cells)
     if holds_moments(cells):
-        moments = read_moments(cells, f"{column.label} {column.unit or ''}".strip(), draft)
+        moments = read_moments(cells, f"{column.label} {column.unit or ''}".strip(), notes)
         return Clock([column], moments.ticks, 1 / SECOND, vocabulary.THE_TIME, moments)
     if likeness and cells.dtype.is_numeric():
         unit = "s" if vocabulary.letters(column.name) == "xvalue" else column.unit
@@ -146,6 +143,8 @@ def _from_calendar_parts(columns: list[Column], day: Clock | None) -> Clock | No
     """Columns such as year, month, day and hour. The date may also be that of `day`."""
     numeric = [column for column in columns if column.cells.dtype.is_numeric()]
     found = vocabulary.calendar_parts([column.name for column in numeric])
+    if not found:
+        return None
     parts = {part: numeric[index].cells.cast(pl.Float64) for part, index in found.items()}
     midnights = _midnights(parts)
     used = [numeric[at] for part, at in found.items() if part in _PART_S or midnights is not None]
@@ -201,7 +200,9 @@ def _with_fractions_added(clocks: list[Clock]) -> list[Clock]:
 
 def _unnamed_clock(table: Table, columns: list[Column]) -> Clock | None:
     """A column without a name is the time if it is epoch time, or is first and rises evenly."""
-    filled = [c for c in columns if c.cells.dtype.is_numeric() and not c.cells.null_count()]
+    if table.has_header and all(column.label for column in columns):
+        return None
+    filled = [c for c in columns if c.cells.dtype.is_numeric() and c.present.all()]
     for column in filled[:_UNNAMED_TRIED] if len(filled) > 1 else ():
         clock = Clock([column], column.cells, None, vocabulary.A_TIME)
         if (table.has_header and column.label) or len(clock.probe) < 3:

@@ -5,11 +5,12 @@ from dataclasses import replace
 import polars as pl
 
 from unshaken.core.wording import counted
-from unshaken.formats.draft import Draft, quoted
+from unshaken.formats.notes import Notes
 from unshaken.formats.tables import vocabulary
 from unshaken.formats.tables.moments import holds_moments
 from unshaken.formats.tables.numbers import is_missing, is_number, parse_numbers
 from unshaken.formats.tables.table import Column
+from unshaken.formats.wording import quoted
 
 _PLACEHOLDERS = (-99999.0, -9999.99, -9999.9, -9999.0, -999.99, -999.9, -999.25, -999.0)
 # SCPI instruments report an overload as 9.9E37, and no reading as 9.91E37.
@@ -19,10 +20,10 @@ _FEW_CODES = 10
 _BOOLEAN = ("true", "false", "wahr", "falsch")
 
 
-def with_numbers(columns: list[Column], usual_mark: str | None, draft: Draft) -> list[Column]:
+def with_numbers(columns: list[Column], usual_mark: str | None, notes: Notes) -> list[Column]:
     """Parse the text columns that hold numbers. Dates, ids and words stay text."""
     return [
-        _parsed(column, usual_mark, draft) if _may_hold_numbers(column) else column
+        _parsed(column, usual_mark, notes) if _may_hold_numbers(column) else column
         for column in columns
     ]
 
@@ -40,21 +41,25 @@ def _may_hold_numbers(column: Column) -> bool:
     return readable and not holds_moments(cells)
 
 
-def _parsed(column: Column, usual_mark: str | None, draft: Draft) -> Column:
-    numbers = parse_numbers(column.cells, column.name, usual_mark, draft)
+def _parsed(column: Column, usual_mark: str | None, notes: Notes) -> Column:
+    numbers = parse_numbers(column.cells, column.name, usual_mark, notes)
     unreadable = int(numbers.unreadable.sum())
-    readable = len(numbers.values) - numbers.values.null_count()
+    readable = numbers.values.count()
     if unreadable:
         odd = column.cells.filter(numbers.unreadable)
         # A sensor that reads "OVER" most of the time is still a sensor; a list of codes is not.
         is_sensor = odd.n_unique() <= 2 and numbers.values.n_unique() > _FEW_CODES
         if unreadable > readable and not (is_sensor or _holds_readings(column, numbers.values)):
             return column
-        draft.warn(
-            f"{column.name!r} has {counted(unreadable, 'cell')} without a number, such as "
-            f"{quoted(odd[0])}; read as missing"
-        )
+        warn_of_spoilt(column.name, unreadable, odd[0], notes)
     return replace(column, cells=numbers.values, unit=column.unit or numbers.unit)
+
+
+def warn_of_spoilt(name: str, count: int, example: str, notes: Notes) -> None:
+    notes.warn(
+        f"{name!r} has {counted(count, 'cell')} without a number, such as {quoted(example)}; "
+        "read as missing"
+    )
 
 
 def _holds_readings(column: Column, numbers: pl.Series) -> bool:
@@ -63,12 +68,12 @@ def _holds_readings(column: Column, numbers: pl.Series) -> bool:
     return is_state or vocabulary.is_value(column.name)
 
 
-def without_placeholders(column: Column, draft: Draft) -> Column:
+def without_placeholders(column: Column, notes: Notes) -> Column:
     """Read -9999 and its kin as missing, unless the signal itself reaches down there."""
     cells = column.cells
     lowest, highest = (cells.min(), cells.max()) if cells.dtype.is_float() else (None, None)
     if lowest in _OVERLOADS or highest in _OVERLOADS:
-        draft.assume("9.9E37, an instrument's overload, stands for a missing value.")
+        notes.assume("9.9E37, an instrument's overload, stands for a missing value.")
         cells = cells.set(cells.is_in(_OVERLOADS).fill_null(False), None)
         column = replace(column, cells=cells)
     if not isinstance(lowest, float) or lowest > _PLACEHOLDERS[-1]:
@@ -80,5 +85,5 @@ def without_placeholders(column: Column, draft: Draft) -> Column:
         count = int((low == placeholder).sum())
         if count > ((low < placeholder / 2) & ~low.is_in(_PLACEHOLDERS)).sum():
             cells = cells.replace(placeholder, None)
-            draft.assume(f"{placeholder:g} stands for a missing value.")
+            notes.assume(f"{placeholder:g} stands for a missing value.")
     return replace(column, cells=cells)

@@ -1,29 +1,24 @@
 """Data frames, whose columns already have names and types."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import polars as pl
 
 from unshaken.formats.draft import Draft
-from unshaken.formats.limits import MAX_COLUMNS
+from unshaken.formats.limits import MAX_COLUMNS, MAX_MEMBERS
 from unshaken.formats.tables.convert import with_numbers
 from unshaken.formats.tables.labels import tidy
 from unshaken.formats.tables.numbers import shared_mark
 from unshaken.formats.tables.signals import add_table
 from unshaken.formats.tables.table import Table, labelled
 
-# Longer lists in a cell are images, spectra or packets, not the axes of a sensor.
-MAX_MEMBERS = 64
 
-
-def add_frame(frame: pl.DataFrame, draft: Draft, units: dict[str, str] | None = None) -> None:
-    """Add a frame's columns to the draft. `units` are those that its file keeps apart."""
+def add_frame(frame: pl.DataFrame, draft: Draft) -> None:
+    """Add a frame's columns to the draft."""
     series = [flat for column in frame for flat in _flattened(column, draft)]
     if not 0 < len(series) <= MAX_COLUMNS:
         raise draft.error(f"{len(series):,} columns of values; from 1 to {MAX_COLUMNS:,} are read")
     columns = labelled([tidy(cells.name) for cells in series], series)
-    columns = [replace(c, unit=(units or {}).get(c.cells.name, c.unit)) for c in columns]
     mark = shared_mark(cells for cells in series if cells.dtype == pl.String)
     add_table(Table(with_numbers(columns, mark, draft)), draft)
 

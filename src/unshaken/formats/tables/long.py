@@ -9,11 +9,12 @@ import polars as pl
 from numpy.typing import NDArray
 
 from unshaken.core.arrays import IntArray
-from unshaken.formats.draft import Draft, listed
 from unshaken.formats.limits import MAX_COLUMNS
+from unshaken.formats.notes import Notes
 from unshaken.formats.tables import vocabulary
 from unshaken.formats.tables.labels import split_label, tidy
 from unshaken.formats.tables.table import Column
+from unshaken.formats.wording import listed
 
 # A key that changes on this share of the rows takes turns; a state such as the gear does not.
 _TAKES_TURNS = 0.2
@@ -35,14 +36,13 @@ class LongTable:
     signals: list[Signal]
 
 
-def as_long(columns: list[Column], ticks: NDArray[Any] | None, draft: Draft) -> LongTable | None:
+def as_long(columns: list[Column], ticks: NDArray[Any] | None, notes: Notes) -> LongTable | None:
     """Split the rows by signal, or return None for a table with a column per signal."""
     units = next((c for c in columns if vocabulary.is_unit_column(c.name)), None)
     texts = [c for c in columns if c.cells.dtype == pl.String and c is not units]
     numeric = [c for c in columns if c.cells.dtype.is_numeric() and c is not units]
     ids = [c for c in numeric if c.cells.dtype.is_integer() and vocabulary.is_key(c.name)]
-    numeric = [c for c in numeric if c.cells.null_count() < len(c.cells)]
-    if not numeric or not (texts or ids or units):
+    if not (texts or ids or units) or not (numeric := [c for c in numeric if not c.is_empty]):
         return None
     value = [column for column in numeric if vocabulary.is_value(column.name)]
     candidates = [column for column in (*texts, *ids) if _has_few_values(column.cells)]
@@ -57,12 +57,12 @@ def as_long(columns: list[Column], ticks: NDArray[Any] | None, draft: Draft) -> 
     varying = [column for column in columns if column in keys and column.cells.n_unique() > 1]
     if not varying and not (value and (keys or units)):
         return None
-    signals = _signals(varying or keys[-1:], units, draft)
+    signals = _signals(varying or keys[-1:], units, notes)
     if value and varying:
         # A number that only counts the signals, as a database's table number does, is a key too.
         keys += [c for c in numeric if c not in value and _counts_signals(c, signals)]
     if varying:
-        draft.assume(f"Each row is one reading of the signal in {listed(c.name for c in varying)}.")
+        notes.assume(f"Each row is one reading of the signal in {listed(c.name for c in varying)}.")
     used = [*keys, *([units] if units else [])]
     return LongTable(used, value or [c for c in numeric if c not in used], signals)
 
@@ -109,7 +109,7 @@ def _parts_time(column: Column, beside: list[Column], ticks: NDArray[Any] | None
     return before > _TAKES_TURNS * len(ticks) or bool((np.diff(ticks) < 0).any())
 
 
-def _signals(keys: list[Column], units: Column | None, draft: Draft) -> list[Signal]:
+def _signals(keys: list[Column], units: Column | None, notes: Notes) -> list[Signal]:
     parts = [*keys, *([units] if units else [])]
     frame = pl.DataFrame({str(c.position): c.cells.cast(pl.String) for c in parts})
     groups = (
@@ -119,7 +119,7 @@ def _signals(keys: list[Column], units: Column | None, draft: Draft) -> list[Sig
         .agg("row")
     )
     if len(groups) > MAX_COLUMNS:
-        raise draft.error(f"{len(groups):,} signals; the limit is {MAX_COLUMNS:,}")
+        raise notes.error(f"{len(groups):,} signals; the limit is {MAX_COLUMNS:,}")
     # Spellings of one name or unit that differ only in spaces or case are one signal.
     merged: dict[tuple[str, str], tuple[str | None, list[IntArray]]] = {}
     for cells, rows in zip(groups.drop("row").iter_rows(), groups["row"], strict=True):

@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta, timezone
 import numpy as np
 import polars as pl
 
-from unshaken.formats.draft import Draft
+from unshaken.formats.notes import Notes
 from unshaken.formats.options import DATE_ORDERS
 from unshaken.formats.tables.calendar import CLOCK, CLOCK_SPELLINGS, Words, is_moment, read_words
 
@@ -61,11 +61,11 @@ def holds_moments(cells: pl.Series) -> bool:
     return 2 * sum(is_moment(cell.strip()) for cell in sample) > len(sample)
 
 
-def read_moments(cells: pl.Series, label: str, draft: Draft) -> Moments:
+def read_moments(cells: pl.Series, label: str, notes: Notes) -> Moments:
     """Read a column for which `holds_moments` is true."""
     if cells.dtype == pl.String:
-        quickly = _read_iso(cells) or _read_by_minutes(cells, label, draft)
-        return quickly or _read_text(cells.str.strip_chars(), label, draft)
+        quickly = _read_iso(cells) or _read_by_minutes(cells, label, notes)
+        return quickly or _read_text(cells.str.strip_chars(), label, notes)
     if cells.dtype == pl.Time:
         return Moments(cells.to_physical() // 1000, dated=False)
     if cells.dtype == pl.Duration:
@@ -75,6 +75,16 @@ def read_moments(cells: pl.Series, label: str, draft: Draft) -> Moments:
         offset_s = (first.dt.base_utc_offset() + first.dt.dst_offset()).dt.total_seconds()[0]
     ticks = cells.dt.epoch("us")
     return Moments(ticks, True, offset_s, _has_clock(ticks))
+
+
+def as_datetimes(cells: pl.Series) -> pl.Series | None:
+    """ISO dates with a clock as polars' own type, which takes a fifth of their memory as text."""
+    moments = _read_iso(cells) if len(cells) else None
+    if moments is None or (moments.offset_s or 0) % 3600:
+        return None
+    # The zones of whole hours are named by their offset with the opposite sign.
+    zone = None if moments.offset_s is None else f"Etc/GMT{-moments.offset_s // 3600:+d}"
+    return moments.ticks.cast(pl.Datetime("us", zone))
 
 
 def _read_iso(cells: pl.Series) -> Moments | None:
@@ -97,7 +107,7 @@ def _read_iso(cells: pl.Series) -> Moments | None:
     return Moments(ticks - (words.offset_s or 0) * SECOND, True, words.offset_s, _has_clock(ticks))
 
 
-def _read_by_minutes(cells: pl.Series, label: str, draft: Draft) -> Moments | None:
+def _read_by_minutes(cells: pl.Series, label: str, notes: Notes) -> Moments | None:
     """Where the seconds stand at one place in every cell, read the rest once per minute."""
     found = _SECONDS.search(first := cells[0] or "")
     if not found or cells.null_count() or len(cells) < _WORTH_GROUPING:
@@ -109,7 +119,7 @@ def _read_by_minutes(cells: pl.Series, label: str, draft: Draft) -> Moments | No
         return None
     after = cells.str.tail(len(first) - found.end(1))
     minutes = (cells.str.head(start) + "00" + after).rle().struct.unnest()
-    moments = _read_text(minutes["value"].str.strip_chars(), label, draft)
+    moments = _read_text(minutes["value"].str.strip_chars(), label, notes)
     if not moments.dated:
         return None
     seconds = figures.str.slice(1, 2).cast(pl.Int64) * SECOND
@@ -124,7 +134,7 @@ def _has_clock(ticks: pl.Series) -> bool:
     return bool((ticks.head(1000) % DAY != 0).any())
 
 
-def _read_text(cells: pl.Series, label: str, draft: Draft) -> Moments:
+def _read_text(cells: pl.Series, label: str, notes: Notes) -> Moments:
     first = next(filter(is_moment, cells.filter(cells.str.contains(r"\d")).head(_SAMPLE)), "")
     for pattern, with_colons in CLOCK_SPELLINGS:
         if re.match(pattern, first):
@@ -161,7 +171,7 @@ def _read_text(cells: pl.Series, label: str, draft: Draft) -> Moments:
     if dated:
         # A cell that has more than a date but no readable clock is damaged, not midnight.
         whole = spread({text: 0 for text in dates if ":" not in text.split("\0")[0]})
-        moments.ticks += spread(_days(dates, label, moments, draft)) + whole
+        moments.ticks += spread(_days(dates, label, moments, notes)) + whole
         moments.ticks = moments.ticks.set(parts["hour"].is_not_null() & clock.is_null(), None)
     return moments
 
@@ -197,11 +207,11 @@ def _clock(parts: pl.DataFrame, half_days: pl.Series, label: str, moments: Momen
     return clock
 
 
-def _days(dates: dict[str, Words], label: str, moments: Moments, draft: Draft) -> dict[str, int]:
+def _days(dates: dict[str, Words], label: str, moments: Moments, notes: Notes) -> dict[str, int]:
     """Each date's midnight. Dates that fit several orders are read so that time runs evenly."""
     example = next(iter(dates)).split("\0")[0].strip(" T,")
     stated = re.search(r"([dmy])\1+\W([dmy])\2+\W([dmy])\3+", label.lower())
-    given = draft.options.date_order or ("".join(stated.groups()) if stated else None)
+    given = notes.options.date_order or ("".join(stated.groups()) if stated else None)
     if given in DATE_ORDERS:
         orders = [given]
     elif next(iter(dates.values())).month:
@@ -211,7 +221,7 @@ def _days(dates: dict[str, Words], label: str, moments: Moments, draft: Draft) -
     readings = {order: [words.day(order) for words in dates.values()] for order in orders}
     fewest_invalid = min(days.count(None) for days in readings.values())
     if given and 2 * fewest_invalid > len(dates):
-        raise draft.error(f"the date {example!r} is not written {given}; see --date-order")
+        raise notes.error(f"the date {example!r} is not written {given}; see --date-order")
     fitting: dict[tuple[date | None, ...], str] = {}
     for order, days in readings.items():
         if days.count(None) == fewest_invalid:
@@ -223,7 +233,7 @@ def _days(dates: dict[str, Words], label: str, moments: Moments, draft: Draft) -
             f"{_ORDER_WORDS[fitting[best]]}, which makes time run evenly; see --date-order"
         )
     elif others and len(set(best)) > 1:
-        raise draft.error(
+        raise notes.error(
             f"dates like {example!r} fit more than one order; "
             f"say which with --date-order {' or '.join(fitting.values())}"
         )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from unshaken.core.errors import InputError
-from unshaken.formats.draft import Draft
+from unshaken.formats.notes import Notes
 from unshaken.formats.tables.labels import is_unit
 
 # These patterns are run by both Python and polars.
@@ -15,7 +15,10 @@ MISSING = (
     r"(?i)^(?:[-–—?*._#]*|[+-]?nan(?:\(\w*\))?|n/?a|n\.a\.?|#n/?[av]|null|none|nil|nat|<na>|\\n"
     r"|missing|no ?data|undefined|k\.a\.|#[a-z/0]+[!?]|-?1[.,]#\w+|[+-]?(?:∞|inf|infinity))$"
 )
-_GROUPED = r"\d{1,3}(?:(?:[ '’\u00a0\u202f]\d{3})+(?:[.,]\d+)?|(?:,\d{3})+(?:\.\d+)?|(?:\.\d{3})+(?:,\d+)?)"  # noqa: E501
+_GROUPED = (
+    r"\d{1,3}(?:(?:[ '’\u00a0\u202f]\d{3})+(?:[.,]\d+)?"
+    r"|(?:,\d{3})+(?:\.\d+)?|(?:\.\d{3})+(?:,\d+)?)"
+)
 _DIGITS = rf"(?:{_GROUPED}|(?:\d+(?:[.,]\d+|\.)?|[.,]\d+)(?:[eE][+-]?\d+|[dD][+-]\d+)?)"
 NUMBER = rf"^(?:[+\-−–]? *{_DIGITS}|\({_DIGITS}\)|{_DIGITS}-);?$"
 _WITH_UNIT = rf"^([+\-−–]?{_DIGITS})(\s*[^\d\s.,:/+\-].*)$"
@@ -70,13 +73,13 @@ def shared_mark(columns: Iterable[pl.Series]) -> str | None:
     return own_mark(cells.filter(cells.str.contains(NUMBER)))
 
 
-def parse_numbers(cells: pl.Series, name: str, usual_mark: str | None, draft: Draft) -> Numbers:
+def parse_numbers(cells: pl.Series, name: str, usual_mark: str | None, notes: Notes) -> Numbers:
     """Parse a text column. `usual_mark` is the decimal mark of the rest of its table."""
     values = cells.cast(pl.Float64, strict=False)
     failed = values.is_null() & cells.is_not_null()
-    doubts_points = "," in (usual_mark, draft.options.decimal)
+    doubts_points = "," in (usual_mark, notes.options.decimal)
     if doubts_points or not cells.filter(failed).str.contains(MISSING).all():
-        return _parse_spelt(cells.str.strip_chars(), name, usual_mark, draft)
+        return _parse_spelt(cells.str.strip_chars(), name, usual_mark, notes)
     return Numbers(_exact(cells, values), failed & False)
 
 
@@ -89,7 +92,7 @@ def _exact(cells: pl.Series, values: pl.Series) -> pl.Series:
     return values
 
 
-def _parse_spelt(cells: pl.Series, name: str, usual_mark: str | None, draft: Draft) -> Numbers:
+def _parse_spelt(cells: pl.Series, name: str, usual_mark: str | None, notes: Notes) -> Numbers:
     present = ~cells.str.contains(MISSING).fill_null(True)
     sample = cells.filter(present).head(_SAMPLE)
     if len(sample) and sample.str.to_lowercase().is_in(list(_BOOLEANS)).all():
@@ -100,7 +103,7 @@ def _parse_spelt(cells: pl.Series, name: str, usual_mark: str | None, draft: Dra
     if unit:
         cells = cells.str.strip_suffix(unit).str.strip_chars()
     cells = cells.set(~cells.str.contains(NUMBER).fill_null(False), None)
-    mark = _decimal_mark(cells, name, usual_mark, draft)
+    mark = _decimal_mark(cells, name, usual_mark, notes)
     if cells.str.contains(r"[^0-9.,eE+-]|-$").any():
         cells = cells.str.replace(r"^\((.*)\)$|^(.*)-$", "-${1}${2}")
         cells = cells.str.replace_many({"−": "-", "–": "-", "d": "e", "D": "e"})
@@ -127,8 +130,8 @@ def _unit_in_cells(sample: pl.Series) -> str | None:
     return usual if usual and 2 * units.count(usual) > len(sample) else None
 
 
-def _decimal_mark(cells: pl.Series, name: str, usual_mark: str | None, draft: Draft) -> str:
-    if mark := own_mark(cells.head(_SAMPLE)) or own_mark(cells) or draft.options.decimal:
+def _decimal_mark(cells: pl.Series, name: str, usual_mark: str | None, notes: Notes) -> str:
+    if mark := own_mark(cells.head(_SAMPLE)) or own_mark(cells) or notes.options.decimal:
         return mark
     marked = cells.filter(cells.str.contains("[.,]"))
     if marked.is_empty() or ("." in marked[0] and usual_mark != ","):
@@ -138,6 +141,6 @@ def _decimal_mark(cells: pl.Series, name: str, usual_mark: str | None, draft: Dr
     if usual_mark is not None and (usual_mark in marked[0] or only_large_marked):
         return usual_mark
     raise AmbiguousMarkError(
-        f"{draft.source}: in the column {name!r}, the mark in {marked[0]!r} may be a decimal mark "
+        f"{notes.source}: in the column {name!r}, the mark in {marked[0]!r} may be a decimal mark "
         "or group thousands; say which is the decimal one with --decimal point or --decimal comma"
     )

@@ -8,18 +8,18 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from unshaken.core.arrays import IntArray
+from unshaken.core.arrays import FloatArray, IntArray
 from unshaken.core.channel import Role
 from unshaken.core.timebase import TimeBase
 from unshaken.core.wording import counted, number
-from unshaken.formats.draft import Draft, listed
+from unshaken.formats.draft import Draft
 from unshaken.formats.tables import vocabulary
 from unshaken.formats.tables.long import LongTable, as_long
-from unshaken.formats.tables.table import Column, Table
+from unshaken.formats.tables.table import PROBED_ROWS, Column, Table
 from unshaken.formats.tables.timing import COARSE, Timed, time_columns
+from unshaken.formats.wording import listed
 
 _FREQUENCY = re.compile(r"(?i)f|k?hz|freq(uen(cy|z|ce))?\b.*|wavelength|wavenumber")
-_PROBE = 20_000
 
 
 def add_table(table: Table, draft: Draft) -> None:
@@ -31,7 +31,7 @@ def add_table(table: Table, draft: Draft) -> None:
         if timed.ticks is None:
             _refuse_spectrum(table, draft)
             if table.started_at:
-                draft.set_wall_clock(table.started_at)
+                draft.timeline.set_wall_clock(table.started_at)
         columns = _timed_rows(timed, draft)
         if long := as_long(columns, timed.ticks, draft):
             _add_long(long, timed, table, draft)
@@ -70,7 +70,7 @@ def _timed_rows(timed: Timed, draft: Draft) -> list[Column]:
         lost = np.zeros(len(timed.known), bool)
         for column in columns:
             if column.cells.dtype.is_numeric():
-                lost |= column.cells.is_finite().fill_null(False).to_numpy()
+                lost |= column.present.to_numpy()
         if count := int((lost & ~timed.known).sum()):
             draft.warn(f"left out {counted(count, 'row')} without a readable {timed.name!r}")
         known = pl.Series(timed.known)
@@ -81,7 +81,7 @@ def _timed_rows(timed: Timed, draft: Draft) -> list[Column]:
 
 
 def _doubt_coarse(name: str, ticks: NDArray[Any], draft: Draft) -> None:
-    advancing = float(np.mean(np.diff(ticks[:_PROBE]) != 0)) if len(ticks) > 1 else 0.0
+    advancing = float(np.mean(np.diff(ticks[:PROBED_ROWS]) != 0)) if len(ticks) > 1 else 0.0
     if 0 < advancing < COARSE and draft.options.rate_hz is None:
         draft.warn(
             f"about {number(1 / advancing, 2)} rows share each stamp of {name!r}, so the true "
@@ -93,29 +93,24 @@ def _base(
     name: str, timed: Timed, rows: IntArray | slice, count: int, table: Table, draft: Draft
 ) -> TimeBase | None:
     if timed.ticks is not None:
-        return draft.stamped(name, timed.ticks[rows], timed.tick_s)
+        return draft.timeline.stamped(name, timed.ticks[rows], timed.tick_s)
     if table.rate_hz is None:
         return None
     draft.assume(f"The rate is {table.rate_hz:g} Hz, as the file states.")
-    return draft.uniform("time", count, table.rate_hz)
+    return draft.timeline.uniform("time", count, table.rate_hz)
 
 
 def _add_wide(columns: list[Column], timed: Timed, table: Table, draft: Draft) -> None:
     signals, dead = [], []
-    for column in columns:
-        cells = column.cells
-        if cells.dtype == pl.String:
-            # Ids were kept as text in case they named signals.
-            numbers = cells.str.strip_chars().cast(pl.Float64, strict=False)
-            cells = numbers if numbers.null_count() == cells.null_count() else cells
-        if not (cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null)):
+    for column in map(_ids_as_numbers, columns):
+        if not (column.cells.dtype.is_numeric() or column.cells.dtype in (pl.Boolean, pl.Null)):
             draft.skip(column.name, "text")
-        elif _is_empty(cells):
+        elif column.is_empty:
             if column.label:
                 draft.skip(column.name, "empty")
                 dead += [column.name] if _may_be_sensor(column, draft) else []
         elif draft.wants(column.name):
-            signals.append(replace(column, cells=cells))
+            signals.append(column)
     if dead:
         draft.warn(f"no value at all in {listed(dead)}; a sensor may be dead or unplugged")
     if not signals:
@@ -125,13 +120,20 @@ def _add_wide(columns: list[Column], timed: Timed, table: Table, draft: Draft) -
     base = _base(name, timed, slice(None), len(signals[0].cells), table, draft)
     for column in signals:
         role: Role | None = "status" if column.cells.dtype == pl.Boolean else None
-        draft.add(column.name, column.cells.cast(pl.Float64).to_numpy(), column.unit, base, role)
+        draft.add(column.name, _floats(column), column.unit, base, role)
 
 
-def _is_empty(cells: pl.Series) -> bool:
-    if cells.dtype.is_float() and not cells.head(1).is_finite().any():
-        return not cells.is_finite().any()
-    return cells.null_count() == len(cells)
+def _ids_as_numbers(column: Column) -> Column:
+    """Ids were kept as text in case they named signals."""
+    if column.cells.dtype != pl.String:
+        return column
+    numbers = column.cells.str.strip_chars().cast(pl.Float64, strict=False)
+    return replace(column, cells=numbers) if numbers.count() == column.cells.count() else column
+
+
+def _floats(column: Column) -> FloatArray:
+    cells = column.cells
+    return (cells if cells.dtype == pl.Float64 else cells.cast(pl.Float64)).to_numpy()
 
 
 def _may_be_sensor(column: Column, draft: Draft) -> bool:
@@ -144,14 +146,13 @@ def _may_be_sensor(column: Column, draft: Draft) -> bool:
 
 def _add_at_own_rate(column: Column, timed: Timed, table: Table, draft: Draft) -> None:
     """A slower signal ends further up in the table."""
-    last = column.cells.is_not_null().arg_true().max()
-    own = replace(column, cells=column.cells.head(last + 1)) if isinstance(last, int) else column
+    own = replace(column, cells=column.cells.head(column.length))
     rate_hz = table.own_rates_hz.get(column.position, table.rate_hz)
     _add_wide([own], timed, replace(table, rate_hz=rate_hz), draft)
 
 
 def _add_long(long: LongTable, timed: Timed, table: Table, draft: Draft) -> None:
-    values = {column: column.cells.cast(pl.Float64).to_numpy() for column in long.values}
+    values = {column: _floats(column) for column in long.values}
     for signal in long.signals:
         label = f"{timed.name} of {signal.name}" if len(long.signals) > 1 else timed.name
         base = _base(label, timed, signal.rows, len(signal.rows), table, draft)

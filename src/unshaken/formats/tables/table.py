@@ -1,11 +1,16 @@
 """A table as text, spreadsheets, Parquet and data frames all hand it over."""
 
+import math
 from dataclasses import dataclass, field
 from datetime import datetime, time
+from functools import cached_property
 
 import polars as pl
 
 from unshaken.formats.tables.labels import split_labels
+
+# Time is judged on a table's first rows, so that judging costs a long table nothing.
+PROBED_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +22,23 @@ class Column:
     name: str
     unit: str | None
     cells: pl.Series
+
+    @cached_property
+    def present(self) -> pl.Series:
+        """Which cells have a value. Among floats, NaN stands for a missing one as null does."""
+        if self.cells.dtype.is_float():
+            return self.cells.is_finite().fill_null(False)
+        return self.cells.is_not_null()
+
+    @property
+    def is_empty(self) -> bool:
+        first = self.cells[0] if len(self.cells) and self.cells.dtype.is_numeric() else None
+        return (first is None or not math.isfinite(first)) and not self.present.any()
+
+    @property
+    def length(self) -> int:
+        """The number of rows down to the last one with a value."""
+        return 0 if self.is_empty else int(self.present.arg_true()[-1]) + 1
 
 
 def labelled(labels: list[str], series: list[pl.Series]) -> list[Column]:

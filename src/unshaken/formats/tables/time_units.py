@@ -1,6 +1,7 @@
 """The unit of a numeric time column that does not state one."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unshaken.formats.stamps import is_epoch
+from unshaken.formats.tables import vocabulary
 
 TICKS = {1.0: "seconds", 1e-3: "milliseconds", 1e-6: "microseconds", 1e-9: "nanoseconds"}
 DAY_S = 86400.0
@@ -21,8 +23,10 @@ _USUAL_PERIODS_S = np.array(
 )
 # Inertial sensors are sampled at 2 Hz to 2 kHz: a range that holds exactly one of the `TICKS`.
 _SLOWEST_MOTION_STEP_S = 0.5
-# From here on, a flight controller's thousandfold rate is as likely.
+# From here on, a vibration logger's thousandfold rate is as likely.
 _SURELY_MOTION_STEP_S = 0.1
+# A log that would last less than this may as well be one of a sample every second or two.
+_SHORTEST_LOG_S, _SLOW_LOGGER_STEP_S = 1.0, 2.5
 # Whole steps between these are as usual in seconds as in milliseconds.
 _OPEN_STEPS = (2, 50)
 
@@ -48,11 +52,12 @@ def day_count(first: float) -> int | None:
 
 
 def guess_unit(
-    ticks: NDArray[Any], *, name: str, known_step_s: float | None, has_motion: bool
+    ticks: NDArray[Any], *, name: str, known_step_s: float | None, beside: Sequence[str] = ()
 ) -> Guess | None:
     """Judge by the size of stamps and steps. None means that nothing settles it.
 
-    `known_step_s` is the mean step by another clock or by a rate stated in the file.
+    `known_step_s` is the mean step by another clock or by a rate stated in the file. `beside`
+    are the names of the other columns.
     """
     first, step = float(np.median(ticks[:5])), usual_step(ticks)
     for tick_s, unit in TICKS.items():
@@ -70,17 +75,26 @@ def guess_unit(
         return None
     if step < _OPEN_STEPS[0]:
         return Guess(1.0, "seconds")
-    fast = next((tick_s for tick_s in TICKS if step * tick_s <= _SLOWEST_MOTION_STEP_S), 1e-9)
-    if has_motion:
-        sure = step * fast < _SURELY_MOTION_STEP_S
-        return Guess(fast, f"{TICKS[fast]}, as suits inertial sensors", sure)
+    if any(map(vocabulary.is_flight_control, beside)):
+        return Guess(1e-6, "microseconds, as flight controllers count")
+    if vocabulary.has_motion(beside):
+        return _guess_for_motion(step, span=float(ticks[-1] - ticks[0]))
     whole = bool((ticks == np.round(ticks)).all())
     if (step % 60 == 0 and step <= DAY_S) or (not whole and step < _OPEN_STEPS[1]):
         return Guess(1.0, "seconds", sure=False)
     if step < _OPEN_STEPS[1]:
         return None
-    slow = next((tick_s for tick_s in TICKS if step * tick_s <= 2.5), 1e-9)
+    slow = next((tick_s for tick_s in TICKS if step * tick_s <= _SLOW_LOGGER_STEP_S), 1e-9)
     return Guess(slow, TICKS[slow], sure=False)
+
+
+def _guess_for_motion(step: float, span: float) -> Guess | None:
+    tick_s = next((each for each in TICKS if step * each <= _SLOWEST_MOTION_STEP_S), 1e-9)
+    may_be_faster = step * tick_s >= _SURELY_MOTION_STEP_S
+    may_be_slower = span * tick_s < _SHORTEST_LOG_S and 1000 * step * tick_s < _SLOW_LOGGER_STEP_S
+    if may_be_faster or (may_be_slower and tick_s < 1e-3):
+        return None
+    return Guess(tick_s, f"{TICKS[tick_s]}, as suits inertial sensors")
 
 
 def _suits_calendar(step_s: float) -> bool:

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from unshaken.core.arrays import BoolArray
 from unshaken.core.units import require_unit
 from unshaken.core.wording import number
-from unshaken.formats.draft import Draft, listed
+from unshaken.formats.draft import Draft
 from unshaken.formats.tables import vocabulary
 from unshaken.formats.tables.clock_changes import run_on
 from unshaken.formats.tables.clocks import Clock, as_clock, find_clocks
 from unshaken.formats.tables.table import Column, Table
 from unshaken.formats.tables.time_units import TICKS, guess_unit, usual_step
 from unshaken.formats.tables.wall_clock import tie_to_wall_clock
+from unshaken.formats.wording import listed
 
 # Clocks within this share of the finest one count as equally fine.
 _AS_FINE = 0.98
@@ -74,12 +75,10 @@ def _groups(table: Table, clocks: list[Clock]) -> list[tuple[list[Column], list[
         for c in clocks
         if c.direction or (c.likeness == vocabulary.THE_TIME and len(c.ticks) == 1)
     ]
+    if len(running) < 2:
+        return []
     in_clocks = {column for clock in running for column in clock.columns}
-    signals = [
-        column
-        for column in table.columns
-        if column not in in_clocks and column.cells.null_count() < len(column.cells)
-    ]
+    signals = [c for c in table.columns if c not in in_clocks and not c.is_empty]
     starts = [clock.columns[0].position for clock in running]
     ends = [*starts[1:], np.inf][: len(starts)]
     leaders = [
@@ -92,7 +91,7 @@ def _groups(table: Table, clocks: list[Clock]) -> list[tuple[list[Column], list[
     stems = {re.sub(r"\d", "", vocabulary.letters(clock.name)) for clock, _ in leaders}
     lengths = [len(clock.ticks) for clock, _ in leaders]
     own_lengths = len(set(lengths)) > 1 and all(
-        len(column.cells) - column.cells.null_count() <= length
+        column.present.sum() <= length
         for (_, own), length in zip(leaders, lengths, strict=True)
         for column in own
     )
@@ -125,7 +124,7 @@ def _timed(table: Table, columns: list[Column], clocks: list[Clock], draft: Draf
     dated = next((c for c in clocks if c.moments and not c.moments.elapsed and len(c.ticks)), None)
     if clock is None or (table.rate_hz and clock.fineness < COARSE and not draft.options.time):
         if dated and dated.moments and (moment := dated.moments.wall_clock(int(dated.ticks[0]))):
-            draft.set_wall_clock(moment)
+            draft.timeline.set_wall_clock(moment)
         for still in clocks:
             if still.likeness == vocabulary.THE_TIME and len(still.ticks) and not still.direction:
                 draft.assume(f"The column {still.name!r} does not run on as time does.")
@@ -143,8 +142,8 @@ def _timed(table: Table, columns: list[Column], clocks: list[Clock], draft: Draf
         draft.assume("The newest row comes first, so the rows were reversed.")
     tie_to_wall_clock(clock, [clock, *running, *([dated] if dated else [])], draft)
     if table.started_at and not clock.moments and 0 <= ticks[0] * clock.tick_s < _AT_THE_START_S:
-        draft.set_wall_clock(table.started_at)
-    draft.assume(" ".join([f"Time is the column {clock.name!r}", *clock.notes]) + ".")
+        draft.timeline.set_wall_clock(table.started_at)
+    draft.assume(f"Time is the column {clock.name!r}{clock.unit_remark}.")
     return Timed(signals, clock.name, ticks, clock.tick_s, clock.known, clock.direction < 0)
 
 
@@ -166,9 +165,9 @@ def _best(table: Table, clocks: list[Clock], draft: Draft) -> Clock | None:
         key=lambda c: (-min(c.fineness, _AS_FINE * finest), -c.likeness, c.tick_s is None),
     )
     known_step_s = reference or (1 / table.rate_hz if table.rate_hz else None)
-    has_motion = sum(vocabulary.is_motion(column.name) for column in table.columns) > 1
+    beside = [column.name for column in table.columns]
     for clock in ranked:
-        if _settle_unit(clock, known_step_s, has_motion, draft):
+        if _settle_unit(clock, known_step_s, beside, draft):
             return clock
     if ranked and reference is None and known_step_s and 0 < usual_step(ranked[0].probe) < 1:
         # Exports are often thinned out, and still state the rate of the recording.
@@ -176,32 +175,35 @@ def _best(table: Table, clocks: list[Clock], draft: Draft) -> Clock | None:
             f"the time {ranked[0].name!r} was read as seconds, although the file states "
             f"{number(1 / known_step_s)} Hz; see --time-unit and --rate"
         )
-        ranked[0].tick_s, ranked[0].notes = 1.0, ["in seconds"]
+        ranked[0].tick_s, ranked[0].unit_remark = 1.0, " in seconds"
         return ranked[0]
     if ranked and not (table.rate_hz or draft.options.rate_hz):
         draft.warn(
             f"the time {ranked[0].name!r} steps by {number(usual_step(ranked[0].probe))} and "
-            "states no unit, so it was not used; give its unit with --time-unit s or ms"
+            "states no unit, so it was not used; give its unit with --time-unit s, ms, us or ns"
         )
     return None
 
 
-def _settle_unit(clock: Clock, known_step_s: float | None, has_motion: bool, draft: Draft) -> bool:
+def _settle_unit(clock: Clock, known_step_s: float | None, beside: list[str], draft: Draft) -> bool:
     if clock.moments:
         return True
     probe = clock.probe[:: clock.direction]
     if given := draft.options.time_unit:
-        clock.tick_s, clock.notes = require_unit(given, "time").to_si, [f"in {given}, as given"]
+        clock.tick_s, clock.unit_remark = (
+            require_unit(given, "time").to_si,
+            f" in {given}, as given",
+        )
     elif clock.tick_s is None:
-        guess = guess_unit(probe, name=clock.name, known_step_s=known_step_s, has_motion=has_motion)
+        guess = guess_unit(probe, name=clock.name, known_step_s=known_step_s, beside=beside)
         if guess is None:
             return False
-        clock.tick_s, clock.notes = guess.tick_s, [f"in {guess.reason}"]
+        clock.tick_s, clock.unit_remark = guess.tick_s, f" in {guess.reason}"
         if not guess.sure and not draft.options.rate_hz:
             draft.warn(
                 f"the time {clock.name!r} states no unit and was read as {guess.reason}, which "
                 f"gives {number(1 / (usual_step(probe) * guess.tick_s))} Hz; see --time-unit"
             )
     elif clock.tick_s in TICKS:
-        clock.notes = [f"in {TICKS[clock.tick_s]}"]
+        clock.unit_remark = f" in {TICKS[clock.tick_s]}"
     return True

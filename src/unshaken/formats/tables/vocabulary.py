@@ -1,6 +1,7 @@
 """What the name of a column says about its job in the table."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from unshaken.core.names import words
@@ -37,6 +38,7 @@ _CALENDAR_PARTS = {
     "minute": r"(utc)?(minutes?|min|mn|mi|mm)",
     "second": r"(utc)?(seconds?|sec|ss|sekunde)",
 }
+_CALENDAR_PART = re.compile("|".join(_CALENDAR_PARTS.values()))
 _KEY = re.compile(
     r"signal|sensor|variable|var|channel|parameter|param|pid|name|id|tag|metric|topic|field|key"
     r"|type|quantity|measurand|measurement|device|node|source|series|point|item|kanal|axis"
@@ -54,6 +56,7 @@ _REMARK = re.compile(
     r"|kommentar|bemerkung"
 )
 _MOTION = re.compile(r"acc(?!ur|um|elerator)|gyr|imu|quat|^[agm]?[xyz]$", re.IGNORECASE)
+_FLIGHT_CONTROL = re.compile(r"loopiteration|gyro(adc|unfilt)|rccommand", re.IGNORECASE)
 
 
 def letters(name: str) -> str:
@@ -108,9 +111,12 @@ def is_time_of_day(name: str) -> bool:
 def calendar_parts(names: list[str]) -> dict[str, int]:
     """Where the columns year, month, day, hour, minute and second are, as far as they exist."""
     found: dict[str, int] = {}
+    plain = {
+        n: text for n, text in enumerate(map(letters, names)) if _CALENDAR_PART.fullmatch(text)
+    }
     for part, pattern in _CALENDAR_PARTS.items():
-        for index, name in enumerate(names):
-            if index not in found.values() and re.fullmatch(pattern, letters(name)):
+        for index, name in plain.items():
+            if index not in found.values() and re.fullmatch(pattern, name):
                 found[part] = index
                 break
     return found
@@ -136,12 +142,27 @@ def is_remark(name: str) -> bool:
     return any(map(_REMARK.fullmatch, words(name)))
 
 
-def is_motion(name: str) -> bool:
-    """Whether the name is that of an inertial sensor's axis, which is sampled fast."""
+def has_motion(names: Iterable[str]) -> bool:
+    """Whether some of these are the axes of an inertial sensor, which is sampled fast."""
+    return sum(map(_is_motion, names)) > 1
+
+
+def _is_motion(name: str) -> bool:
     return bool(_MOTION.search(name)) and "rms" not in name.lower()
+
+
+def is_flight_control(name: str) -> bool:
+    """Whether the name is from a flight controller's loop, which counts microseconds."""
+    return bool(_FLIGHT_CONTROL.match(name))
 
 
 def shapes_table(name: str, unit: str | None) -> bool:
     """Whether a column may be needed to read the others, and so is loaded whatever is asked."""
-    structural = is_key(name) or is_value(name) or is_motion(name) or calendar_parts([name])
+    structural = (
+        is_key(name)
+        or is_value(name)
+        or _is_motion(name)
+        or is_flight_control(name)
+        or calendar_parts([name])
+    )
     return bool(structural or time_likeness(name, unit))

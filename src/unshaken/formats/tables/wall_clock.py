@@ -2,8 +2,8 @@
 
 from datetime import datetime, time, timedelta
 
-from unshaken.formats.draft import UNIX_EPOCH, Draft
-from unshaken.formats.stamps import is_epoch
+from unshaken.formats.draft import Draft
+from unshaken.formats.stamps import UNIX_EPOCH, is_epoch
 from unshaken.formats.tables import vocabulary
 from unshaken.formats.tables.clocks import Clock
 from unshaken.formats.tables.time_units import DAY_S, TICKS, day_count
@@ -23,7 +23,7 @@ def tie_to_wall_clock(clock: Clock, sources: list[Clock], draft: Draft) -> None:
                 continue
             row = int(both.arg_max() or 0)
         if moment := _wall_clock(source, source.cells[row]):
-            draft.set_wall_clock(moment, float(clock.cells[row]) * clock.tick_s)
+            draft.timeline.set_wall_clock(moment, float(clock.cells[row]) * clock.tick_s)
             break
     for used in (clock, source):
         for doubt in used.moments.doubts if used.moments else ():

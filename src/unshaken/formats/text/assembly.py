@@ -9,10 +9,10 @@ from unshaken.core.wording import counted
 from unshaken.formats.draft import Draft
 from unshaken.formats.tables.convert import with_numbers, without_placeholders
 from unshaken.formats.tables.labels import tidy
-from unshaken.formats.tables.numbers import own_mark
 from unshaken.formats.tables.signals import add_table
 from unshaken.formats.tables.table import Column, Table, labelled
 from unshaken.formats.text import preamble
+from unshaken.formats.text.dialect import decimal_mark
 from unshaken.formats.text.header import Header
 from unshaken.formats.text.header_rows import is_time
 from unshaken.formats.text.layout import Layout
@@ -47,7 +47,7 @@ def add_sections(sections: list[Section], separator: str, draft: Draft) -> None:
 def _add(section: Section, separator: str, draft: Draft) -> None:
     layout, header = section.layout, section.header
     preamble.refuse_stated_spectrum(layout.above, draft)
-    _refuse_split_numbers(section, separator, draft)
+    _refuse_split_numbers(layout, header, separator, draft)
     columns = []
     for index, cells in enumerate(section.cells):
         if cells is not None and index < len(header.names):
@@ -85,8 +85,7 @@ def _without_settings(columns: list[Column], draft: Draft) -> list[Column]:
         return columns
 
     def is_setting(column: Column) -> bool:
-        rest = column.cells.slice(_ROWS_OF_SETTINGS)
-        return rest.null_count() == len(rest)
+        return column.length <= _ROWS_OF_SETTINGS
 
     signals = list(dropwhile(is_setting, columns))
     if 0 < len(signals) < len(columns):
@@ -108,23 +107,13 @@ def _upright(columns: list[Column], draft: Draft) -> list[Column]:
     return labelled(labels, rows.get_columns())
 
 
-def decimal_mark(layout: Layout, separator: str) -> str | None:
-    """The mark that the table's first rows prove, or else that its separator implies."""
-    pairs = (pair for row in layout.data for pair in zip(row.cells, row.kinds, strict=False))
-    marked = [cell for cell, kind in pairs if kind == NUMBER and ("," in cell or "." in cell)]
-    if "," not in "".join(marked):
-        return "." if marked else None
-    return own_mark(pl.Series(marked)) or ("," if separator == ";" else None)
-
-
-def _refuse_split_numbers(section: Section, separator: str, draft: Draft) -> None:
+def _refuse_split_numbers(layout: Layout, header: Header, separator: str, draft: Draft) -> None:
     """Decimal commas between commas, without quotes, cannot be told from separators."""
-    layout = section.layout
-    header = section.header.row or (layout.above[-1] if layout.above else None)
-    if separator != "," or header is None or any("." in row.text for row in layout.data):
+    names = header.row or (layout.above[-1] if layout.above else None)
+    if separator != "," or names is None or any("." in row.text for row in layout.data):
         return
-    named = len(header.kinds)
-    is_header = section.header.row or (named > 1 and not header.weight and not header.is_comment)
+    named = len(names.kinds)
+    is_header = header.row or (named > 1 and not names.weight and not names.is_comment)
     if is_header and layout.shape.count(NUMBER) > named + (named > 1):
         raise draft.error(
             f"line {layout.data[0].line + 1} has {len(layout.shape)} cells under {named} names; "

@@ -1,8 +1,10 @@
 """Which character separates the cells: the one under which most of the text is values."""
 
 import re
+from itertools import chain
 
-from unshaken.formats.draft import Draft
+import polars as pl
+
 from unshaken.formats.limits import (
     MAX_COLUMNS,
     MAX_LINE_BYTES,
@@ -10,9 +12,11 @@ from unshaken.formats.limits import (
     MAX_PREAMBLE_LINES,
     size_text,
 )
+from unshaken.formats.notes import Notes
+from unshaken.formats.tables.numbers import own_mark
 from unshaken.formats.text.content import Content
 from unshaken.formats.text.layout import Layout, find_layout
-from unshaken.formats.text.rows import SEPARATORS, SPACES, WORD, as_rows, records
+from unshaken.formats.text.rows import NUMBER, SEPARATORS, SPACES, WORD, as_rows, records
 
 _FIRST_LOOK_BYTES = 1 << 12
 _ENOUGH_ROWS = 20
@@ -22,29 +26,41 @@ _CLEARLY = 1.4
 _DECLARED = re.compile(r'"?sep=(.|\\t)"?\r?\n', re.IGNORECASE)
 
 
-def find_dialect(content: Content, draft: Draft) -> tuple[str, Layout]:
+def find_dialect(content: Content, notes: Notes) -> tuple[str, Layout]:
     """The separator and the first table, looking further while all is still preamble."""
     size = _FIRST_LOOK_BYTES
     while True:
         head = content.head(size)
-        found = _best(head, draft)
+        found = _best(head, notes)
         settled = found and len(found[1].data) >= _ENOUGH_ROWS and not found[1].is_settings
-        is_last = size >= min(len(content.data), MAX_PREAMBLE_BYTES + MAX_LINE_BYTES)
+        is_last = size >= min(len(content), MAX_PREAMBLE_BYTES + MAX_LINE_BYTES)
         if settled or is_last or head.count("\n") > MAX_PREAMBLE_LINES:
             break
         size *= 4
     if found:
         return found
-    if not head and len(content.data) > size:
-        raise draft.error(f"its first line is longer than the limit of {size_text(MAX_LINE_BYTES)}")
-    is_all = size >= len(content.data) and head.count("\n") <= MAX_PREAMBLE_LINES
+    if not head and len(content) > size:
+        raise notes.error(f"its first line is longer than the limit of {size_text(MAX_LINE_BYTES)}")
+    is_all = size >= len(content) and head.count("\n") <= MAX_PREAMBLE_LINES
     searched = f"{size_text(MAX_PREAMBLE_BYTES)} or {MAX_PREAMBLE_LINES:,} lines"
     where = "" if is_all else f" in its first {searched}"
     hint = "; JSON and XML are not read" if head.lstrip()[:1] in ("{", "<") else ""
-    raise draft.error(f"no rows of numbers{where}{hint}" if head.strip() else "the file is empty")
+    raise notes.error(f"no rows of numbers{where}{hint}" if head.strip() else "the file is empty")
 
 
-def _best(head: str, draft: Draft) -> tuple[str, Layout] | None:
+def decimal_mark(layout: Layout, separator: str) -> str | None:
+    """The mark that the table's first rows prove, or else that its separator implies."""
+    pairs = (pair for row in layout.data for pair in zip(row.cells, row.kinds, strict=False))
+    numbers = (cell for cell, kind in pairs if kind == NUMBER)
+    if "," not in "".join(chain.from_iterable(row.cells for row in layout.data)):
+        return "." if any("." in cell for cell in numbers) else None
+    marked = [cell for cell in numbers if "," in cell or "." in cell]
+    if "," not in "".join(marked):
+        return "." if marked else None
+    return own_mark(pl.Series(marked)) or ("," if separator == ";" else None)
+
+
+def _best(head: str, notes: Notes) -> tuple[str, Layout] | None:
     if head.lstrip().startswith(('{"', "{\n", "{\r", "[{", "[\n", "[[", "<?xml", "<!DOCTYPE")):
         return None
     lines = records(head)
@@ -58,7 +74,7 @@ def _best(head: str, draft: Draft) -> tuple[str, Layout] | None:
         rows = as_rows(lines, separator)
         widest = max((len(row.cells) for row in rows), default=0)
         if widest > MAX_COLUMNS and (separator != SPACES or not found):
-            raise draft.error(f"a line has {widest:,} cells; the limit is {MAX_COLUMNS:,}")
+            raise notes.error(f"a line has {widest:,} cells; the limit is {MAX_COLUMNS:,}")
         if widest <= MAX_COLUMNS and (layout := find_layout(rows)):
             found[separator] = layout
             if len(layout.shape) > 1 + (separator == ",") and layout.weight > _CONVINCING * len(
@@ -74,7 +90,7 @@ def _best(head: str, draft: Draft) -> tuple[str, Layout] | None:
         )
         best = rival if _holds_its_lines(found[rival], found[SPACES]) else best
     if best == "," and len(found[","].shape) == 2 and "\t" in found:
-        best = "\t" if _is_one_column(found["\t"], found[","], draft) else best
+        best = "\t" if _is_one_column(found["\t"], found[","], notes) else best
     return best, found[best]
 
 
@@ -91,12 +107,12 @@ def _holds_its_lines(layout: Layout, by_spaces: Layout) -> bool:
     return is_table and sum(row.weight for row in spaced) <= _CLEARLY * layout.weight
 
 
-def _is_one_column(single: Layout, double: Layout, draft: Draft) -> bool:
+def _is_one_column(single: Layout, double: Layout, notes: Notes) -> bool:
     """Whether lines like `1,5` are one number with a decimal comma, not two whole numbers."""
     if len(single.shape) > 1 or single.weight < double.weight:
         return False
-    if draft.options.decimal:
-        return draft.options.decimal == ","
+    if notes.options.decimal:
+        return notes.options.decimal == ","
     header = next((row for row in double.above[::-1] if WORD in row.kinds), None)
     if header:
         return len(header.kinds) == 1
@@ -104,7 +120,7 @@ def _is_one_column(single: Layout, double: Layout, draft: Draft) -> bool:
         return False
     if any(re.search(r",0\d|^-0,", row.text) for row in double.data):
         return True
-    raise draft.error(
+    raise notes.error(
         f"line {double.data[0].line + 1}, {double.data[0].text!r}, may be one number or two; "
         "say which with --decimal comma or --decimal point"
     )

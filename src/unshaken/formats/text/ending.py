@@ -3,7 +3,8 @@
 import re
 from statistics import median
 
-from unshaken.formats.draft import Draft
+from unshaken.formats.limits import MAX_LINE_BYTES
+from unshaken.formats.notes import Notes
 from unshaken.formats.text.content import Content
 from unshaken.formats.text.layout import Layout, fits
 from unshaken.formats.text.rows import SPACES, WORD, Row, split
@@ -17,45 +18,50 @@ _RARE = 0.02
 _PLAIN = re.compile(r"[+-]?(\d*)(?:[.,](\d*))?(?:[eE]([+-]?\d*))?")
 
 
-def without_cut_end(content: Content, separator: str, draft: Draft) -> Content:
+def without_cut_end(content: Content, separator: str, notes: Notes) -> Content:
     """Drop a last line, or its last number, that shows signs of being unfinished."""
-    tail = content.data[-_TAIL_BYTES:]
-    if tail.endswith((b"\n", b"\r")) and not draft.is_cut_off:
+    if content[-1:] in (b"\n", b"\r") and not notes.is_cut_off:
         return content
-    # A card that lost power leaves the space it had reserved as zeros or ones.
-    data = content.data[:].rstrip(b"\0\xff\x1a") if tail[-1:] in b"\0\xff\x1a" else content.data
-    padded = len(content.data) - len(data) > 1
-    line_start = data.rfind(b"\n") + 1
-    last = data[line_start:].decode(errors="replace")
-    before = data[max(line_start - _TAIL_BYTES, 0) : line_start].decode(errors="replace")
+    unwritten = len(content) - _written_length(content)
+    content, padded = content.cut(len(content) - unwritten), unwritten > 1
+    tail, has_lines, last_line = content[-MAX_LINE_BYTES:].rpartition(b"\n")
+    last, before = (part.decode(errors="replace") for part in (last_line, tail[-_TAIL_BYTES:]))
     cells = split(last, separator)
     rows = [split(line, separator) for line in before.splitlines()[1:][-_ROWS_COMPARED:] if line]
     if padded:
-        draft.warn(f"cut off: the last {len(content.data) - len(data):,} bytes were never written")
-    if not line_start or not any(map(str.isdigit, last)):
-        return content if data is content.data else Content(data)
+        notes.warn(f"cut off: the last {unwritten:,} bytes were never written")
+    if not has_lines or not any(map(str.isdigit, last)):
+        return content
     is_short = (
         bool(rows) and len(cells) < min(map(len, rows[-5:])) and last[0] in '+-" \t0123456789'
     )
-    if padded or draft.is_cut_off or is_short or last.count('"') % 2:
-        draft.warn("cut off in its last line, which was left out")
-        return Content(data[:line_start])
+    if padded or notes.is_cut_off or is_short or last.count('"') % 2:
+        notes.warn("cut off in its last line, which was left out")
+        return content.cut(len(content) - len(last_line))
     column = [row[-1] for row in rows if len(row) == len(cells)]
     if not last[-1].isspace() and not last.endswith('"') and _is_unfinished(cells[-1], column):
-        draft.warn("cut off in its last number, which was left out")
+        notes.warn("cut off in its last number, which was left out")
         filler = b"nan" if separator == SPACES and len(cells) > 1 else b""
-        return Content(data[: len(data) - len(cells[-1].encode())] + filler)
+        return content.cut(len(content) - len(cells[-1].encode()), filler)
     if not cells[-1] and column and all(column):
-        draft.warn("cut off before its last number")
+        notes.warn("cut off before its last number")
     elif last[-1].isdigit():
-        draft.assume("The last line has no line end; its last number looks whole and was kept.")
-    return content if data is content.data else Content(data)
+        notes.assume("The last line has no line end; its last number looks whole and was kept.")
+    return content
+
+
+def _written_length(content: Content) -> int:
+    """A card that lost power leaves the space it had reserved as zeros or ones."""
+    for start in reversed(range(0, len(content), _TAIL_BYTES)):
+        if written := content[start : start + _TAIL_BYTES].rstrip(b"\0\xff\x1a"):
+            return start + len(written)
+    return 0
 
 
 def footer_start(content: Content, layout: Layout, separator: str) -> int | None:
     """Where closing lines begin that start with words, unlike the table's rows."""
-    lines = content.data[-_FOOTER_BYTES:].splitlines(keepends=True)[1:]
-    start, has_words = len(content.data), False
+    lines = content[-_FOOTER_BYTES:].splitlines(keepends=True)[1:]
+    start, has_words = len(content), False
     for line in reversed(lines):
         text = line.decode(errors="replace")
         row = Row(0, split(text.rstrip("\r\n"), separator), text)

@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from unshaken.core.arrays import BoolArray
-from unshaken.core.wording import counted
-from unshaken.formats.draft import Draft, quoted
 from unshaken.formats.limits import MAX_TABLES
+from unshaken.formats.notes import Notes
 from unshaken.formats.text.assembly import Section
 from unshaken.formats.text.header import Header, find_header
 from unshaken.formats.text.header_rows import is_time
 from unshaken.formats.text.layout import Layout, find_layout, is_header_like
+from unshaken.formats.text.leftovers import Leftovers
 from unshaken.formats.text.row_kinds import runs_holding, sort_rows, words_and_values
 from unshaken.formats.text.rows import NUMBER, SPACES, Row
 
@@ -43,25 +43,40 @@ def first_layout(grid: pl.DataFrame, first_line: int = 0) -> Layout | None:
         count *= 4
 
 
-def sections(grid: pl.DataFrame, layout: Layout, separator: str, draft: Draft) -> list[Section]:
+def sections(grid: pl.DataFrame, layout: Layout, separator: str, notes: Notes) -> list[Section]:
     """Cut a grid, which starts at the first row of `layout`, into its tables."""
-    grid = grid.select(pl.all().str.strip_chars().replace("", None))
     found: list[Section] = []
     header = find_header(layout, separator)
     while len(found) < MAX_TABLES:
-        first_line = layout.data[0].line
-        is_data, is_blank = sort_rows(grid, layout)
-        end = _end_of_table(grid, is_data, is_blank, layout, header)
-        own = grid.head(end)
-        _tell_of_other_rows(own, ~(is_data | is_blank)[:end], is_data[:end], layout, header, draft)
-        kept = _without_damaged(own, is_data[:end], layout, header, separator == SPACES, draft)
-        found.append(Section(layout, header, kept.get_columns()))
+        first_line, leftovers = layout.data[0].line, Leftovers()
+        rows, end = data_rows(grid, first_line, layout, header, separator, leftovers)
+        leftovers.tell(header, notes)
+        found.append(Section(layout, header, rows.get_columns()))
         following = first_layout(grid.slice(end), first_line + end) if end < len(grid) else None
         if following is None:
             return found
         grid = grid.slice(following.data[0].line - first_line)
         layout, header = following, find_header(following, "\t")
-    raise draft.error(f"more than the limit of {MAX_TABLES} tables")
+    raise notes.error(f"more than the limit of {MAX_TABLES} tables")
+
+
+def data_rows(
+    grid: pl.DataFrame,
+    first_line: int,
+    layout: Layout,
+    header: Header,
+    separator: str,
+    leftovers: Leftovers,
+) -> tuple[pl.DataFrame, int]:
+    """The sound rows of the table with which a grid starts, and the row at which that ends."""
+    grid = grid.select(pl.all().str.strip_chars().replace("", None))
+    is_data, is_blank = sort_rows(grid, layout)
+    end = _end_of_table(grid, is_data, is_blank, layout, header)
+    grid, is_data, is_blank = grid.head(end), is_data[:end], is_blank[:end]
+    _note_other_rows(grid, first_line, is_data, is_blank, header, leftovers)
+    width, misshapen = _width_and_misfits(grid, is_data, layout, header, separator)
+    leftovers.misshapen_lines += (first_line + np.flatnonzero(misshapen)).tolist()
+    return grid.select(grid.columns[:width]).filter(is_data & ~misshapen), end
 
 
 def _is_own_header(row: Row, header: Header) -> bool:
@@ -88,41 +103,33 @@ def _end_of_table(
     return len(grid)
 
 
-def _tell_of_other_rows(
+def _note_other_rows(
     grid: pl.DataFrame,
-    is_other: BoolArray,
+    first_line: int,
     is_data: BoolArray,
-    layout: Layout,
+    is_blank: BoolArray,
     header: Header,
-    draft: Draft,
+    leftovers: Leftovers,
 ) -> None:
     """Comments, footers and repeated headers are ordinary; any other line deserves a warning."""
-    first_line, strays = layout.data[0].line + 1, []
-    for start, stop in runs_holding(~is_data, is_other)[:_INTERRUPTIONS_STUDIED].tolist():
+    is_text = ~(is_data | is_blank)
+    leftovers.text_lines += int(is_text.sum())
+    for start, stop in runs_holding(~is_data, is_text)[:_INTERRUPTIONS_STUDIED].tolist():
         last = max(start, stop - _LONGEST_NOTE)
         rows = [row for row in grid_rows(grid, last, stop - last, first_line) if not row.is_blank]
         if any(_is_own_header(row, header) for row in rows):
-            draft.assume("The header is repeated further down; the rows under each were joined.")
+            leftovers.note_repeated_header()
         elif stop == len(grid) and stop - start <= _LONGEST_NOTE:
-            draft.assume(f"The text from line {first_line + start} on is not part of the table.")
-        else:
-            strays += [row for row in rows if not row.is_comment]
-    if strays:
-        draft.warn(
-            f"left out {counted(int(is_other.sum()), 'line')} of text among the data, "
-            f"such as line {strays[0].line}: {quoted(strays[0].text)}"
-        )
+            leftovers.note_footer(first_line + start)
+            leftovers.text_lines -= len(rows)
+        elif leftovers.first_stray is None:
+            leftovers.first_stray = next((row for row in rows if not row.is_comment), None)
 
 
-def _without_damaged(
-    grid: pl.DataFrame,
-    is_data: BoolArray,
-    layout: Layout,
-    header: Header,
-    is_spaced: bool,
-    draft: Draft,
-) -> pl.DataFrame:
-    """The data rows, without the few whose cells cannot be told apart, and as wide as needed."""
+def _width_and_misfits(
+    grid: pl.DataFrame, is_data: BoolArray, layout: Layout, header: Header, separator: str
+) -> tuple[int, BoolArray]:
+    """How many columns the table has, and the few rows whose cells cannot be told apart."""
     usual = sorted(len(row.cells) for row in layout.data)[len(layout.data) * 9 // 10]
     width = min(max(usual, len(header.row.kinds) if header.row else 0), grid.width)
     misshapen, rarely = np.zeros(len(grid), bool), _RARELY * is_data.sum()
@@ -132,14 +139,9 @@ def _without_damaged(
             width = index + 1
         else:
             misshapen |= extra
-    if is_spaced:
+    if separator == SPACES:
         # Between spaces, a missing cell moves the ones after it into the wrong columns.
         last = grid.to_series(min(layout.value_columns[-1], usual - 1))
         if (short := last.is_null().to_numpy() & is_data).sum() <= rarely + 1:
             misshapen |= short
-    if misshapen.any():
-        draft.warn(
-            f"left out {counted(int(misshapen.sum()), 'row')} with the wrong number of cells, "
-            f"first at line {layout.data[0].line + 1 + int(misshapen.argmax())}"
-        )
-    return grid.select(grid.columns[:width]).filter(is_data & ~misshapen)
+    return width, misshapen

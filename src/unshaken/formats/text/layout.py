@@ -103,6 +103,8 @@ def _shape(block: list[Row]) -> str:
 
 def fits(row: Row, shape: str) -> bool:
     """Whether a row could be one of the table's. A spoilt cell or two do not count against it."""
+    if row.kinds == shape:
+        return True
     pairs = [(has, usual) for has, usual in zip(row.kinds, shape, strict=False) if usual in VALUES]
     right = sum(has == usual for has, usual in pairs)
     wrong = sum(has not in (usual, EMPTY) for has, usual in pairs)

@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import pairwise
 
 from unshaken.core.units import parse_unit
-from unshaken.formats.draft import Draft
+from unshaken.formats.notes import Notes
 from unshaken.formats.text.rows import NUMBER, WORD, Row
 
 _VALUE = r"(?<![\d:.,])(?P<value>\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)(?![\d:]|[.,/-]\d)"
@@ -109,10 +109,10 @@ def stated_start(rows: list[Row]) -> datetime | None:
     return None
 
 
-def refuse_stated_spectrum(rows: list[Row], draft: Draft) -> None:
+def refuse_stated_spectrum(rows: list[Row], notes: Notes) -> None:
     for row in rows:
         if re.match(r"(?i)x.?(dimension|axis|units?(.label)?)\W+(frequency|hz)\b", row.text):
-            raise draft.error(
+            raise notes.error(
                 f"this is a spectrum, not a time signal (line {row.line + 1}); "
                 "export the time history instead"
             )

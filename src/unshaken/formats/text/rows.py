@@ -2,8 +2,8 @@
 
 import csv
 import re
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import lru_cache
 
 from unshaken.formats.limits import MAX_PREAMBLE_LINES
 from unshaken.formats.tables.calendar import is_moment
@@ -16,6 +16,8 @@ SEPARATORS = ("\t", ";", "|", ",", SPACES)
 # How a line's first cell begins in a comment, but not in a spreadsheet's #N/A or #DIV/0!.
 COMMENT = r"^(//|%|;|!|\*\*|#$|#[^A-Z]|#[A-Z][^/!?]*$)"
 _is_comment = re.compile(COMMENT).match
+# The usual row, which is known at once rather than a cell at a time.
+_ONLY_NUMBERS = re.compile(r"(?a)(?:-?\d{1,30}+(?:[.,]\d{1,30}+)?+(?:\n(?!\Z)|\Z))++")
 _OPEN_QUOTE = re.compile(r'(^|[,;\t|])\s*"[^"]*$')
 # A spreadsheet's wrapped header cell has a line end or two in it.
 _LINES_IN_A_CELL = 4
@@ -33,27 +35,31 @@ def kind_of(cell: str) -> str:
     return EMPTY if is_missing(cell) else MOMENT if is_moment(cell) else WORD
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Row:
-    """`line` counts from 0. `cells` are stripped and include the empty ones at the end."""
+    """`line` counts from 0. `cells` are stripped and include the empty ones at the end.
+
+    `kinds` has a letter per cell, up to the last with anything in it. `weight` is how much of the
+    line is values, in characters.
+    """
 
     line: int
     cells: list[str]
     text: str
+    kinds: str = field(init=False)
+    weight: int = field(init=False)
 
-    @cached_property
-    def kinds(self) -> str:
-        """One letter per cell, up to the last cell with anything in it."""
+    def __post_init__(self) -> None:
+        joined = "\n".join(self.cells)
+        if _ONLY_NUMBERS.fullmatch(joined):
+            self.kinds, self.weight = NUMBER * len(self.cells), len(joined) + 1
+            return
         filled = len(self.cells)
         while filled and not self.cells[filled - 1]:
             filled -= 1
-        return "".join(map(kind_of, self.cells[:filled]))
-
-    @cached_property
-    def weight(self) -> int:
-        """How much of the line is values, in characters."""
+        self.kinds = "".join(map(kind_of, self.cells[:filled]))
         pairs = zip(self.cells, self.kinds, strict=False)
-        return sum(len(cell) + 1 for cell, kind in pairs if kind in VALUES)
+        self.weight = sum(len(cell) + 1 for cell, kind in pairs if kind in VALUES)
 
     @property
     def is_blank(self) -> bool:
@@ -71,7 +77,10 @@ def records(text: str) -> list[tuple[int, str]]:
     found, free = [], 0
     for index in (index for index, line in enumerate(lines) if line and not line.isspace()):
         if index >= free:
-            free = index + _lines_of_record(lines[index : index + _LINES_IN_A_RECORD])
+            is_quoted = '"' in lines[index]
+            free = index + (
+                _lines_of_record(lines[index : index + _LINES_IN_A_RECORD]) if is_quoted else 1
+            )
             found.append((index, " ".join(lines[index:free]).replace("\r", "")))
     return found[:MAX_PREAMBLE_LINES]
 
@@ -97,7 +106,7 @@ def split(text: str, separator: str) -> list[str]:
         )
     else:
         cells = text.split(None if separator == SPACES else separator)
-    return [cell.strip() for cell in cells]
+    return list(map(str.strip, cells))
 
 
 def as_rows(lines: list[tuple[int, str]], separator: str) -> list[Row]:

@@ -6,14 +6,17 @@ from typing import Any
 import fastexcel
 import polars as pl
 
-from unshaken.formats.binary.library import quietly
-from unshaken.formats.draft import Draft, listed
+from unshaken.formats.draft import Draft
+from unshaken.formats.library import quietly
+from unshaken.formats.limits import BYTES_PER_TEXT_CELL
 from unshaken.formats.tables.calendar import is_moment
 from unshaken.formats.text.assembly import Section, add_sections
 from unshaken.formats.text.grid import first_layout, sections
 from unshaken.formats.text.header import find_header
 from unshaken.formats.text.layout import find_layout
+from unshaken.formats.text.plan import without_empty_rows
 from unshaken.formats.text.rows import MOMENT, VALUES, Row
+from unshaken.formats.wording import listed
 
 # Neither can be typed into a cell, so what fastexcel adds to a header can be taken off again.
 _UNNAMED, _REPEATED = "\x01", "\x02"
@@ -65,7 +68,7 @@ def _typed_cells(book: Any, name: str, draft: Draft) -> pl.DataFrame:
     """The sheet below its first row, in columns of numbers or of text. Dates become text."""
     with quietly("fastexcel"):
         sheet = book.load_sheet(name, schema_sample_rows=None, **_HEADER_MARKS)
-        draft.require_room(sheet.height * sheet.width, bytes_each=16)
+        draft.require_room(sheet.height * sheet.width, BYTES_PER_TEXT_CELL)
         return pl.DataFrame([_without_temporal(cells) for cells in sheet.to_polars()])
 
 
@@ -99,9 +102,7 @@ def _clean_section(typed: pl.DataFrame) -> Section | None:
         layout.shape[i : i + 1] != MOMENT or not is_moment(typed.item(-1, i) or "") for i in texts
     ):
         return None
-    if all(typed.null_count().row(0)):
-        typed = typed.filter(pl.any_horizontal(pl.all().is_not_null()))
-    return Section(layout, find_header(layout, "\t"), typed.get_columns())
+    return Section(layout, find_header(layout, "\t"), without_empty_rows(typed))
 
 
 def _grid(book: Any, name: str, typed: pl.DataFrame) -> pl.DataFrame:

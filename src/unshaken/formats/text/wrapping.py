@@ -1,7 +1,6 @@
 """What terminals, microcontrollers and spreadsheets put around a line's cells."""
 
 import re
-from codecs import BOM_UTF8
 
 from unshaken.formats.text.content import Content
 
@@ -34,10 +33,10 @@ def unwrapped(content: Content) -> Content:
         return content
     for whole_line, wrapping, replacement in _WRAPPINGS:
         if all(re.fullmatch(whole_line, line) for line in lines):
-            return Content(re.sub(wrapping, replacement, content.data[:].removeprefix(BOM_UTF8)))
+            return Content.of(re.sub(wrapping, replacement, content.utf8()))
     if all(map(_STAMP.match, lines)):
         # Words such as `Humidity: 40 %` are told from their numbers only by the spaces.
         marks = () if re.search(rb"[A-Za-z][:=]", lines[-1]) else (b"\t", b";", b",")
         separator = next((mark for mark in marks if mark in lines[-1]), b" ")
-        return Content(_STAMP.sub(rb"\1" + separator, content.data))
+        return Content.of(_STAMP.sub(rb"\1" + separator, content.utf8()))
     return content

@@ -3,8 +3,8 @@
 import csv
 import io
 import tomllib
-import unicodedata
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,26 +13,32 @@ import polars as pl
 
 from unshaken.core.errors import InputError
 from unshaken.core.files import PathLike
-from unshaken.core.units import conversion, parse_unit
-from unshaken.formats.binary.library import library_failures
-from unshaken.formats.draft import Draft, listed
+from unshaken.core.units import parse_unit
+from unshaken.formats.catalogue import WORKBOOK_STARTS
+from unshaken.formats.draft import Draft
+from unshaken.formats.library import library_failures
 from unshaken.formats.limits import MAX_TYPED_BYTES, size_text
-from unshaken.formats.options import Options
+from unshaken.formats.named.columns import (
+    Columns,
+    factor_to_own_unit,
+    kinds_of,
+    moments_in,
+    numbers_in,
+    own_unit,
+    places_of,
+)
 from unshaken.formats.tables.labels import looks_like_unit, split_label, tidy, unit_in_cell
+from unshaken.formats.tables.moments import SECOND, holds_moments
 from unshaken.formats.tables.numbers import (
-    AmbiguousMarkError,
     is_missing,
     is_number,
-    parse_numbers,
     shared_mark,
 )
 from unshaken.formats.tables.vocabulary import letters
 from unshaken.formats.text.content import decode
 from unshaken.formats.text.rows import SEPARATORS, Row
 from unshaken.formats.unpacking import open_zip
-
-# Names, or names with `float` or `str`. A bare name holds numbers if all of its cells do.
-Columns = Collection[str] | Mapping[str, type]
+from unshaken.formats.wording import listed
 
 _LINES_ABOVE_HEADER = 200
 _TOTALS = ("total", "totals", "sum", "summe", "gesamt", "grandtotal")
@@ -70,17 +76,14 @@ def read_table(path: PathLike, columns: Columns, optional: Columns = ()) -> pl.D
     without a unit. A column named like `start_s` is also found as `Start` or `start [ms]`, and
     is converted to seconds. The result has `columns`, those of `optional` that the file has,
     and `line`, the line of each row in the file. Empty cells are null, except that a `float`
-    column of `columns` must be filled.
+    column of `columns` must be filled. A `datetime` column holds seconds, or dates, which become
+    seconds since 1970.
     """
-    draft = Draft(str(path), Options())
-    wanted = {**_kinds(columns), **_kinds(optional)}
+    draft = Draft(str(path))
+    wanted = kinds_of(columns) | kinds_of(optional)
     separator, header, rows = _find_table(_readings(path, draft), list(columns), draft)
-    places = {name: place for name in wanted if (place := _place(name, header)) is not None}
-    units = {name: split_label(tidy(header.cells[place]))[1] for name, place in places.items()}
-    if rows and all(not cell or looks_like_unit(cell) for cell in rows[0].cells):
-        stated = {n: unit_in_cell(_cell(rows[0], place) or "") for n, place in places.items()}
-        if any(parse_unit(unit) for unit in stated.values()) or "[" in rows[0].text:
-            units, rows = {name: stated[name] or units[name] for name in places}, rows[1:]
+    places = places_of(wanted, header.cells)
+    units, rows = _units(header, rows, places)
     for row in rows:
         if any(map(is_number, row.cells[max(len(header.cells), len(header.kinds)) :])):
             raise draft.error(f"line {row.line + 1} has more cells than the header has names")
@@ -91,15 +94,27 @@ def read_table(path: PathLike, columns: Columns, optional: Columns = ()) -> pl.D
     has_commas = any("," in row.text for row in rows)
     mark = shared_mark(cells.values()) or ("," if has_commas and separator == ";" else None)
     lines = pl.Series("line", [row.line + 1 for row in rows], dtype=pl.Int64)
-    parsed = [
-        _typed(column, wanted[name], name in columns, units[name], mark, lines, draft)
-        for name, column in cells.items()
-    ]
-    return pl.DataFrame([*parsed, *([] if "line" in places else [lines])])
+    parsed = _dates([cells[name] for name in cells if wanted[name] is datetime], lines, draft)
+    for name, column in cells.items():
+        if name not in parsed and _holds_numbers(column, wanted[name]):
+            is_required = name in columns and wanted[name] is not None
+            values, unit = _numbers(column, mark, lines, draft, is_required=is_required)
+            label = header.cells[places[name]]
+            parsed[name] = values * factor_to_own_unit(name, label, unit or units[name], draft)
+    draft.issue_warnings()
+    return pl.DataFrame(cells | parsed | ({} if "line" in places else {"line": lines}))
 
 
-def _kinds(columns: Columns) -> dict[str, type | None]:
-    return dict(columns) if isinstance(columns, Mapping) else dict.fromkeys(columns)
+def _units(
+    header: Row, rows: list[Row], places: dict[str, int]
+) -> tuple[dict[str, str | None], list[Row]]:
+    """The units from the header or from a row below it, and the rows below those."""
+    units = {name: split_label(tidy(header.cells[place]))[1] for name, place in places.items()}
+    if rows and all(not cell or looks_like_unit(cell) for cell in rows[0].cells):
+        stated = {n: unit_in_cell(_cell(rows[0], place) or "") for n, place in places.items()}
+        if any(parse_unit(unit) for unit in stated.values()) or "[" in rows[0].text:
+            return {name: stated[name] or units[name] for name in places}, rows[1:]
+    return units, rows
 
 
 def _cell(row: Row, place: int) -> str | None:
@@ -109,7 +124,7 @@ def _cell(row: Row, place: int) -> str | None:
 def _readings(path: PathLike, draft: Draft) -> Iterator[tuple[str, Iterator[Row]]]:
     """The file's rows under each separator, or those of each sheet."""
     data = _bytes(path)
-    if not data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if not data.startswith(WORKBOOK_STARTS):
         text = decode(data, draft.source)
         yield from ((separator, _text_rows(text, separator, draft)) for separator in SEPARATORS)
         return
@@ -143,14 +158,14 @@ def _find_table(
     nearest: tuple[int, Row | None] = (-1, None)
     for separator, rows in readings:
         for row in islice(rows, _LINES_ABOVE_HEADER):
-            found = sum(_place(name, row) is not None for name in required)
+            found = len(places_of(required, row.cells))
             if found == len(required) and not row.is_blank:
                 return separator, row, [below for below in rows if _is_entry(below, row)]
             if found > nearest[0] and not row.is_blank:
                 nearest = found, row
     if nearest[1] is None:
         raise draft.error(f"the file is empty; it needs the columns {', '.join(required)}")
-    lacking = [name for name in required if _place(name, nearest[1]) is None]
+    lacking = [name for name in required if name not in places_of(required, nearest[1].cells)]
     raise draft.error(
         f"no column {listed(lacking)}; line {nearest[1].line + 1} has "
         f"{listed(filter(None, nearest[1].cells))}"
@@ -164,50 +179,37 @@ def _is_entry(row: Row, header: Row) -> bool:
     return not (row.is_blank or is_remark or is_total or row.cells == header.cells)
 
 
-def _unit_suffix(name: str) -> tuple[str, str | None]:
-    stem, _, suffix = name.rpartition("_")
-    return (stem, suffix) if stem and parse_unit(suffix) else (name, None)
+def _dates(times: list[pl.Series], lines: pl.Series, draft: Draft) -> dict[str, pl.Series]:
+    """The columns as seconds since 1970 if they hold dates, which are all read in one order."""
+    if not times or not holds_moments(cells := pl.concat(times)):
+        return {}
+    moments = moments_in(cells, times[0].name, draft)
+    for place in moments.ticks.is_null().arg_true():
+        column, row = divmod(place, len(lines))
+        found = cells[place] or ""
+        raise draft.error(f"line {lines[row]}: {times[column].name} is {found!r}, which is no time")
+    if moments.dated and moments.offset_s is None:
+        draft.warn("its times have no zone; if the log's have one, add it, such as +01:00")
+    seconds = moments.ticks / SECOND
+    return {each.name: seconds.slice(n * len(lines), len(lines)) for n, each in enumerate(times)}
 
 
-def _place(name: str, header: Row) -> int | None:
-    labels = [unicodedata.normalize("NFKC", tidy(cell)) for cell in header.cells]
-    whole = [letters(label) for label in labels]
-    bare = [letters(split_label(label)[0]) for label in labels]
-    for spellings, wanted in ((whole, name), (bare, name), (bare, _unit_suffix(name)[0])):
-        if letters(wanted) in spellings:
-            return spellings.index(letters(wanted))
-    return None
-
-
-def _typed(
-    cells: pl.Series,
-    kind: type | None,
-    is_required: bool,
-    unit: str | None,
-    mark: str | None,
-    lines: pl.Series,
-    draft: Draft,
-) -> pl.Series:
-    name, own_unit = cells.name, _unit_suffix(cells.name)[1]
+def _holds_numbers(cells: pl.Series, kind: type | None) -> bool:
+    if kind or own_unit(cells.name):
+        return kind is not str
     filled = [cell for cell in cells.drop_nulls() if not is_missing(cell)]
-    holds_numbers = bool(filled) and all(map(is_number, filled))
-    if kind is str or not (kind or own_unit or holds_numbers):
-        return cells
-    try:
-        numbers = parse_numbers(cells, name, mark, draft)
-    except AmbiguousMarkError as error:
-        cause = str(error).rpartition(";")[0]
-        raise InputError(f"{cause}; write it with a decimal point and no thousands mark") from error
+    return bool(filled) and all(map(is_number, filled))
+
+
+def _numbers(
+    cells: pl.Series, mark: str | None, lines: pl.Series, draft: Draft, *, is_required: bool
+) -> tuple[pl.Series, str | None]:
+    """The values, and the unit that the cells themselves state."""
+    numbers = numbers_in(cells, mark, draft)
     values = numbers.values.cast(pl.Float64)
-    wrong = numbers.unreadable | (
-        ~values.is_finite().fill_null(False) & (is_required and kind is float)
-    )
-    if wrong.any():
-        row = int(wrong.arg_max() or 0)
+    for row in (
+        numbers.unreadable | (~values.is_finite().fill_null(False) & is_required)
+    ).arg_true():
         found = repr(cells[row]) if cells[row] else "empty"
-        raise draft.error(f"line {lines[row]}: {name} is {found}; it must be a number")
-    unit = numbers.unit or unit
-    factor = conversion(unit, own_unit) if unit and own_unit else 1.0
-    if factor is None:
-        raise draft.error(f"the column {name} is in {unit!r}; it must be in {own_unit}")
-    return (values.fill_nan(None) * factor).alias(name)
+        raise draft.error(f"line {lines[row]}: {cells.name} is {found}; it must be a number")
+    return values.fill_nan(None), numbers.unit

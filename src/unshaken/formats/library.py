@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 
 from unshaken.core.errors import UnshakenError
-from unshaken.formats.draft import Draft
+from unshaken.formats.notes import Notes
 
 _LONGEST_CAUSE = 120
 # Loggers, warning filters and standard output belong to the whole process.
@@ -16,7 +16,7 @@ _ONE_AT_A_TIME = threading.RLock()
 
 
 @contextmanager
-def library_failures(format_name: str, draft: Draft) -> Iterator[None]:
+def library_failures(format_name: str, notes: Notes) -> Iterator[None]:
     """Turn whatever a library raises into one line.
 
     Parsers meet damage with any exception at all, and Rust's panic is not even an `Exception`.
@@ -27,7 +27,7 @@ def library_failures(format_name: str, draft: Draft) -> Iterator[None]:
         raise
     except BaseException as error:
         cause = " ".join(str(error).split())[:_LONGEST_CAUSE] or type(error).__name__
-        raise draft.error(
+        raise notes.error(
             f"cannot be read as {format_name}; it may be cut off or damaged ({cause})"
         ) from error
 

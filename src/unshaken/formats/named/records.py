@@ -1,0 +1,78 @@
+"""Long tables that machines write, with a row for each event or reading."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from pathlib import Path
+
+import polars as pl
+
+from unshaken.core.files import PathLike
+from unshaken.formats.catalogue import WORKBOOK_STARTS
+from unshaken.formats.draft import Draft
+from unshaken.formats.named.columns import factor_to_own_unit, moments_in, numbers_in, places_of
+from unshaken.formats.named.typed import read_table
+from unshaken.formats.tables.moments import SECOND, holds_moments
+from unshaken.formats.text.delimited import read_sections
+from unshaken.formats.text.dialect import decimal_mark
+from unshaken.formats.text.rows import EMPTY
+from unshaken.formats.text.source import Source, find_source
+from unshaken.formats.wording import listed
+
+
+def read_records(
+    path: PathLike, columns: Mapping[str, type], optional: Mapping[str, type] | None = None
+) -> pl.DataFrame:
+    """Read named columns as `read_table` does, from a file of any length that may be damaged.
+
+    The table is found as a recording's is, and a spoilt cell costs only itself. Rows that lack
+    the text of one of `columns` are left out.
+    """
+    if not _is_text(Path(path)):
+        return read_table(path, columns, optional or ()).drop("line")
+    draft, kinds = Draft(str(path)), {**columns, **(optional or {})}
+    with Path(path).open("rb") as file:
+        source = find_source(file, draft)
+        if source.header.row and len(source.layout.shape.rstrip(EMPTY)) > len(
+            source.header.row.cells
+        ):
+            raise draft.error(
+                "its rows have more cells than the header has names; if it has decimal commas, "
+                "save it with semicolons or decimal points"
+            )
+        places = places_of(kinds, source.header.labels)
+        if lacking := [name for name in columns if name not in places]:
+            labels = listed(filter(None, source.header.labels))
+            raise draft.error(f"no column {listed(lacking)}; it has {labels or 'no header'}")
+        texts = {place for name, place in places.items() if kinds[name] is str}
+        table, *others = read_sections(source, set(places.values()), draft, texts=texts)
+    if others:
+        draft.warn(f"left out a further table from line {others[0].layout.data[0].line + 1} on")
+    loaded = dict(enumerate(table.cells))
+    records = pl.DataFrame(
+        _typed(cells.alias(name), kinds[name], place, source, draft)
+        for name, place in places.items()
+        if (cells := loaded.get(place)) is not None
+    )
+    draft.issue_warnings()
+    return records.filter(True, *(pl.col(name) != "" for name in columns if kinds[name] is str))
+
+
+def _is_text(path: Path) -> bool:
+    """`read_table` words what is wrong with a file that is empty or cannot be opened."""
+    try:
+        with path.open("rb") as file:
+            return path.is_file() and file.read(4) not in (b"", *WORKBOOK_STARTS)
+    except OSError:
+        return False
+
+
+def _typed(cells: pl.Series, kind: type, place: int, source: Source, draft: Draft) -> pl.Series:
+    name, label, unit = cells.name, source.header.labels[place], source.header.units[place]
+    if kind is str:
+        return cells
+    if kind is datetime and holds_moments(cells):
+        return (moments_in(cells, label, draft).ticks / SECOND).alias(name)
+    if cells.dtype == pl.String:
+        cells = numbers_in(cells, decimal_mark(source.layout, source.separator), draft).values
+    factor = factor_to_own_unit(name, label, unit, draft)
+    return (cells.cast(pl.Float64).fill_nan(None) * factor).alias(name)
