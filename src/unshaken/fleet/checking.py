@@ -160,7 +160,7 @@ def _vehicle(garage: Garage, recipe: Recipe, own_settings: Path | None, work: Wo
     model, shock_model, settings = (
         str(path) if path else None for path in (recipe.model, recipe.shock_model, own_settings)
     )
-    first_on, last_on = (start.date() if start else None for start in (starts[0], starts[-1]))
+    first_on, last_on = (str(s.date()) if s else None for s in (starts[0], starts[-1]))
     return Vehicle(
         garage.name,
         model,

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 
 import numpy as np
 
@@ -65,12 +65,12 @@ class _Calendar:
             self._days_per_drive = days[-1] / np.ptp(numbers)
             self.clocks = np.stack([numbers, days / self._days_per_drive])
 
-    def date_after(self, drives: float) -> date | None:
+    def date_after(self, drives: float) -> str | None:
         last, days = self.drives[-1].started_at, drives * self._days_per_drive
         if not (last and self._days_per_drive):
             return None
         days = np.clip(days, -_LONGEST_FORECAST_DAYS, _LONGEST_FORECAST_DAYS)
-        return (last + timedelta(days=days)).date()
+        return (last + timedelta(days=days)).date().isoformat()
 
 
 def _trends(names: set[str], calendar: _Calendar, health: Mapping[str, Health]) -> dict[str, Trend]:

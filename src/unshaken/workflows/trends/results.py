@@ -1,7 +1,6 @@
 """What following a vehicle's sensors returns. Amounts are in each sensor's own unit."""
 
 from dataclasses import dataclass, field
-from datetime import date
 from typing import Literal, get_args
 
 from unshaken.core.arrays import FloatArray
@@ -26,16 +25,16 @@ class Drift:
     """A bias that has been growing since the drive `since`, and when it will reach the limit.
 
     Drives count from the vehicle's last; below zero, the limit is already passed. Earliest to
-    latest is an 80% interval. The dates are None where the drives have none.
+    latest is an 80% interval. The dates, in ISO 8601, are None where the drives have none.
     """
 
     since: str
     drives_left: float
     earliest_drives: float
     latest_drives: float
-    fails_on: date | None
-    earliest_on: date | None
-    latest_on: date | None
+    fails_on: str | None
+    earliest_on: str | None
+    latest_on: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +105,8 @@ class Vehicle:
     shock_model: str | None
     settings: str | None
     ordered_by: Order
-    first_on: date | None
-    last_on: date | None
+    first_on: str | None
+    last_on: str | None
     notes: tuple[str, ...]
     trends: tuple[Trend, ...]
     drives: tuple[str, ...] = field(metadata=NOT_IN_JSON, repr=False)
