@@ -1,14 +1,13 @@
 """The faults paper's experiment on our simulator, beside its own figures.
 
-    python benchmarks/faults_paper.py [--points 3000000] [--windows 20000]
+    python -m benchmarks.faults_paper [--points 3000000] [--windows 20000]
 
 Needs `pip install optuna`, and no data.
 """
 
 import argparse
 
-from timing import print_table
-
+from benchmarks.timing import print_table
 from unshaken.faults.paper.experiment import Figures, run_experiment
 
 PUBLISHED = {

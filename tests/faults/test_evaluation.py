@@ -103,6 +103,7 @@ def test_forecast_figures():
     score = summarize(Trials(wear=wear)).forecasts
     assert score.accuracy == {"drift": 0.4, "erratic": None, "spike": None}
     assert (score.made, score.coverage) == (0.5, 1)
+    assert summarize(Trials(wear=[WearTrial(truth, [truth], [])])).forecasts.coverage is None
     assert (score.wrong_sensor, score.when_healthy) == (0.5, 0.5)
 
 

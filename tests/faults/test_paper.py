@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
 
+from unshaken import faults
 from unshaken.core.channel import Channel
 from unshaken.core.errors import InputError
 from unshaken.core.timebase import TimeBase
@@ -127,6 +129,20 @@ def test_a_saved_model_gives_the_same_findings(model, broken, tmp_path):
     model.save(tmp_path / "model")
     assert load(tmp_path / "model").detect(broken).faults == model.detect(broken).faults
     assert load(tmp_path / "model").summary() == model.summary()
+
+
+def test_a_stored_model_opens_whole_and_judges_as_it_did(tmp_path):
+    """The file is never made again: every later release must read it."""
+    first = Path(__file__).with_name("stored") / "paper-1.model"
+    model = faults.load(first)
+    model.save(tmp_path / "copy")
+    stored, copy = (load(path, lambda file: file) for path in (first, tmp_path / "copy"))
+    assert stored.settings.items() <= copy.settings.items()
+    np.testing.assert_equal(dict(copy.arrays), dict(stored.arrays))
+    log, _ = plant(inputs(9, seconds=60), "drive torque", "erratic", start_s=20, end_s=26)
+    found = faults.detect(log, model).faults
+    assert {(fault.channel, fault.kind) for fault in found} == {("drive torque", "erratic")}
+    assert (found[0].start_s, found[-1].end_s, len(found)) == pytest.approx((20.1, 25.39, 14))
 
 
 def test_a_model_whose_parts_do_not_fit_is_damaged(model, tmp_path):

@@ -8,7 +8,7 @@ import click
 
 from unshaken.cli import terminal
 from unshaken.cli.batch import each_file, logs_in
-from unshaken.cli.options import PATH
+from unshaken.cli.options import model_option
 from unshaken.cli.reading import Reader, files_argument, reading_options
 from unshaken.cli.settings import settings_option
 from unshaken.cli.verdict import show_faults, show_not_evaluated
@@ -19,13 +19,6 @@ if TYPE_CHECKING:
     from unshaken.faults.results import FaultResult
     from unshaken.report.sentences import Clock
     from unshaken.workflows.settings import Settings
-
-model_option = click.option(
-    "--model",
-    type=PATH,
-    metavar="FILE",
-    help="A model from `faults fit`.  [default: learn from the log itself]",
-)
 
 
 def judged(log: "Recording", model: "Model | None", settings: "Settings") -> "FaultResult":
@@ -46,14 +39,17 @@ def judged(log: "Recording", model: "Model | None", settings: "Settings") -> "Fa
 
 @click.command("detect")
 @files_argument
-@model_option
+@model_option("faults fit")
 @settings_option
 @reading_options
 @terminal.json_option
 def command(
     files: tuple[Path, ...], model: Path | None, settings: "Settings", read: Reader, as_json: bool
 ) -> None:
-    """Name each faulty sensor, the kind of fault, and the time left to those that wear."""
+    """Name each faulty sensor, the kind of fault, and the time left to those that wear.
+
+    Without a model, what is normal is learned from each log itself.
+    """
     from unshaken import faults
 
     loaded = faults.load(model) if model else None

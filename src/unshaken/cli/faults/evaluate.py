@@ -7,25 +7,26 @@ import click
 
 from unshaken.cli import terminal
 from unshaken.cli.batch import logs_in
-from unshaken.cli.faults.inject import planting, planting_options
-from unshaken.cli.options import PATH
+from unshaken.cli.faults.options import PAPER, planting, planting_options
+from unshaken.cli.options import PATH, check_outputs, method_option, model_option, report_option
 from unshaken.cli.reading import Reader, files_argument, reading_options
 from unshaken.cli.scores import show_scores
+from unshaken.cli.settings import settings_option
 
 if TYPE_CHECKING:
     from unshaken.faults.evaluation import Evaluation
+    from unshaken.workflows.settings import Settings
 
 
 @click.command("evaluate")
 @files_argument
-@click.option("--model", type=PATH, help="Detect with this model, fitted to other logs.")
+@model_option("faults fit")
 @click.option("--fit", is_flag=True, help="Fit models too, and judge each log by one of others.")
-@click.option(
-    "--method", type=click.Choice(["default", "paper"]), help="The method to fit; implies --fit."
-)
+@method_option(f"{PAPER}; naming a method implies --fit", default=None)
 @click.option(
     "--labels",
     type=PATH,
+    metavar="FILE",
     help="Plant nothing; score against this table of channel, start_s, end_s, kind and source.",
 )
 @planting_options
@@ -52,7 +53,8 @@ if TYPE_CHECKING:
     metavar="S",
     help="Alarms this close count as one.  [default: 10 updates, at least 1 s]",
 )
-@click.option("--report", type=PATH, help="Also write an HTML page.")
+@report_option
+@settings_option
 @reading_options
 @terminal.json_option
 def command(
@@ -64,21 +66,24 @@ def command(
     slack_s: float | None,
     seed: int,
     report: Path | None,
+    settings: "Settings",
     read: Reader,
     as_json: bool,
     **given: Any,
 ) -> None:
-    """Measure detection on healthy logs with planted faults, or against labels."""
+    """Measure detection on healthy logs with planted faults, or against labels.
+
+    A model must have been fitted to other logs. Of the settings, only those that ignore or scale
+    channels apply.
+    """
     from unshaken import faults, formats
-    from unshaken.core.files import refuse_to_replace
     from unshaken.faults import evaluation
     from unshaken.report.fault_evaluation import write_evaluation
 
     paths = logs_in(files)
-    inputs = [*paths, *filter(None, [model, labels])]
-    if report:
-        refuse_to_replace(report, inputs)
-    logs, truth = [read(path) for path in paths], None
+    check_outputs([report], [*paths, model, labels])
+    loaded = faults.load(model) if model else None
+    logs, truth = [settings.prepare(read(path)) for path in paths], None
     if labels:
         columns = evaluation.LABEL_COLUMNS, evaluation.OPTIONAL_LABEL_COLUMNS
         table = formats.read_table(labels, *columns)
@@ -86,7 +91,7 @@ def command(
     with terminal.progress() as progress:
         result = evaluation.evaluate(
             logs,
-            faults.load(model) if model else None,
+            loaded,
             fit=method or ("default" if fit else None),
             labels=truth,
             plan=evaluation.Plan(**planting(logs, given)),
@@ -95,7 +100,7 @@ def command(
             progress=progress,
         )
     if report:
-        write_evaluation(result, report, inputs=inputs)
+        write_evaluation(result, report)
         terminal.note(f"Wrote {report}")
     terminal.emit(result, lambda: _show(result), as_json=as_json)
 

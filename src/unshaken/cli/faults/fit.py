@@ -7,7 +7,8 @@ import click
 
 from unshaken.cli import terminal
 from unshaken.cli.batch import logs_in
-from unshaken.cli.options import PATH
+from unshaken.cli.faults.options import PAPER
+from unshaken.cli.options import check_outputs, method_option, out_option, seed_option
 from unshaken.cli.reading import Reader, files_argument, reading_options
 from unshaken.cli.settings import settings_option
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 @click.command("fit")
 @files_argument
-@click.option("--out", required=True, type=PATH, help="The model file.")
+@out_option("The model file.", required=True)
 @click.option(
     "--false-alarms-per-hour",
     type=click.FloatRange(0, min_open=True),
@@ -26,11 +27,9 @@ if TYPE_CHECKING:
     metavar="N",
     help="For all sensors together. More of them buy smaller faults.",
 )
-@click.option(
-    "--method", type=click.Choice(["default", "paper"]), default="default", show_default=True
-)
+@method_option(PAPER)
 @click.option("--tune", is_flag=True, help="With --method paper: search for the SVMs' settings.")
-@click.option("--seed", type=click.IntRange(0), default=0, help="The same seed, the same model.")
+@seed_option
 @settings_option
 @reading_options
 @terminal.json_option
@@ -44,25 +43,30 @@ def command(
 ) -> None:
     """Learn each sensor's range, pace and virtual sensor from healthy logs. No labels needed."""
     from unshaken import faults
-    from unshaken.core.files import refuse_to_replace
 
     paths = logs_in(files)
-    refuse_to_replace(out, paths)
+    check_outputs([out], paths)
     with terminal.progress() as progress:
         progress("Reading the logs", 0.0)
         logs = [settings.prepare(read(path)) for path in paths]
         model = faults.fit(logs, progress=progress, **how)
-    model.save(out, inputs=paths)
+    model.save(out)
     summary = model.summary()
     terminal.emit({"model": out, **summary}, lambda: _show(summary, out), as_json=as_json)
 
 
 def _show(summary: dict[str, Any], out: Path) -> None:
-    from unshaken.core.wording import counted
+    from unshaken.core.wording import counted, duration
+    from unshaken.report.sentences import listing
 
     terminal.line(f"Learned {counted(len(summary['sensors']), 'sensor')}; wrote {out}", "bold")
     if summary["method"] == "default":
         _show_default(summary)
+    else:
+        names = listing([sensor["name"] for sensor in summary["sensors"]])
+        terminal.line(
+            f"The paper's SVMs judge {names} in windows of {duration(summary['window_s'])}."
+        )
 
 
 def _show_default(summary: dict[str, Any]) -> None:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from unshaken.cli import terminal
-from unshaken.cli.faults.detect import judged, model_option
-from unshaken.cli.options import PATH
+from unshaken.cli.faults.detect import judged
+from unshaken.cli.options import PATH, check_outputs, model_option, out_option
 from unshaken.cli.reading import Reader, reading_options
 from unshaken.cli.settings import settings_option
 
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 @click.command("repair")
 @click.argument("file", type=PATH)
-@click.option("--out", required=True, type=PATH, help="The copy: CSV or Parquet.")
-@model_option
+@out_option("The copy: CSV or Parquet.", required=True)
+@model_option("faults fit")
 @settings_option
 @reading_options
 @terminal.json_option
@@ -31,18 +31,16 @@ def command(
     empty for want of a good estimate.
     """
     from unshaken import faults, formats
-    from unshaken.core.files import refuse_to_replace
     from unshaken.core.wording import counted
     from unshaken.faults.repairing import EMPTIED, FLAG_SUFFIX, REPLACED
 
-    inputs = [file, *filter(None, [model])]
-    refuse_to_replace(out, inputs)
+    check_outputs([out], [file, model])
     loaded, original = faults.load(model) if model else None, read(file)
     log = settings.prepare(original)
     result = judged(log, loaded, settings)
     mended = faults.repair(log, result=result)
     ignored = (channel for channel in original if channel.name not in log)
-    formats.write(mended.with_channels((*mended, *ignored)), out, inputs=inputs)
+    formats.write(mended.with_channels((*mended, *ignored)), out)
 
     flags = {s.channel: mended[s.channel + FLAG_SUFFIX].values for s in result.sensors}
     counts = [

@@ -17,9 +17,14 @@ _GROWTH = 1.07
 _BARELY_WORN, _LONG_FAILED = 0.15, 1.5
 # The log odds that the segmenter adds to a ramp by seeing it all of the time.
 _SEEN_ODDS = 8
-_LEAST_EVIDENCE, _LEAST_SEEN = (4.0, 15.0, 3.0), 0.2
+# Where a ramp fills the whole log, this share of the log stands in for the time before it.
+_LEAST_BASELINE = 0.2
+_LEAST_SEEN = 0.2
+# The bounds of each kind's threshold. Evidence beyond them comes from real defects in the healthy
+# logs; but a sound sensor, such as a thermometer, can part far from its virtual sensor.
+_LEAST_EVIDENCE, _MOST_EVIDENCE = (4.0, 15.0, 3.0), (80.0, 60.0, 12.0)
 # A healthy log is tried at this many endings. Ramps this far short of passing count too.
-_TRIAL_ENDINGS, _NEAR_MISS = 40, 2.0
+_TRIAL_ENDINGS, _NEAR_MISS = 40, 2.5
 
 # A virtual sensor's errors linger for `_MEMORY_TICKS` and have Student's tails. A group counts
 # as one observation at most, and as half of one at `_HALF_TICKS`.
@@ -89,9 +94,7 @@ def learn_norms(healthy: Sequence[FloatArray]) -> Norms:
     for row, ending in zip(reached, endings, strict=True):
         for ramp in _ramps(ending, norms, DEFAULT_LIMIT):
             row[WEAR_KINDS.index(ramp.kind)] = ramp.evidence * (ramp.margin > -_NEAR_MISS)
-    # Evidence far beyond the usual comes from real defects in the healthy logs.
-    least = np.array(_LEAST_EVIDENCE)
-    thresholds = np.clip(np.percentile(reached, 97, axis=0), least, 4 * least)
+    thresholds = np.clip(np.percentile(reached, 97, axis=0), _LEAST_EVIDENCE, _MOST_EVIDENCE)
     return norms._replace(thresholds=tuple(thresholds.tolist()))
 
 
@@ -140,12 +143,15 @@ def _weighed(
 ) -> Ramp | None:
     """`recent` is each column of the ledger, summed from now back to the end of each group."""
     rules, age, wear = _RULES[kind], float(fit.weights @ fit.ages), float(fit.weights @ fit.wears)
-    spans = [np.interp([age, 2 * age], recent[ledger.TICKS], column) for column in recent]
-    during, before = np.diff(spans, prepend=0).T
-    if during[ledger.SPIKES] + before[ledger.SPIKES] < rules.fewest_spikes:
+    ticks, votes = recent[ledger.TICKS], ledger.VOTES[kind]
+    earlier = min(2 * age, ticks[-1])
+    ages = age, min(age, (1 - _LEAST_BASELINE) * earlier), earlier
+    during, after_baseline, with_baseline = np.array([np.interp(ages, ticks, r) for r in recent]).T
+    if with_baseline[ledger.SPIKES] < rules.fewest_spikes:
         return None
     # What the segmenter saw before the onset as well is a lasting fault, or the sensor's nature.
-    seen = max(float((during - before)[ledger.VOTES[kind]]), 0) / age
+    baseline = with_baseline - after_baseline
+    seen = max(float(during[votes] / age - baseline[votes] / baseline[ledger.TICKS]), 0)
     margin = fit.against_faults + _SEEN_ODDS * (seen - norms.least_seen) - rules.least_odds
     lingering = np.sqrt(norms.slow * during[ledger.VOUCHED] / max(during[ledger.WEIGHT], 1))
     doubt = np.hypot(rules.scale_doubt, rules.bias * lingering / (wear * limit))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unshaken.core.findings import FAULT_KINDS
+from unshaken.core.findings import FAULT_KINDS, Forecast
 from unshaken.faults.evaluation.trials import Repair, Trials, WearTrial
 from unshaken.faults.results import WEAR_KINDS
 from unshaken.scoring.events import EventScore, FalseAlarm, Outcome, ratio
@@ -27,9 +27,8 @@ class FaultScore(EventScore):
 class ForecastScore:
     """`accuracy` is by kind of wear, and counts 0 for a trial without a forecast.
 
-    The others are shares: of trials with a forecast for the worn sensor, of those forecasts whose
-    interval holds the truth, of trials in which another sensor got one, and of healthy twins that
-    got any.
+    The others are shares: of trials with a forecast for the worn sensor, of their intervals that
+    hold the truth, of trials in which another sensor got one, and of healthy twins that got any.
     """
 
     trials: int
@@ -137,20 +136,22 @@ def _confusion(
 
 def _forecast_score(trials: Sequence[WearTrial]) -> ForecastScore:
     accuracy: dict[str, list[float]] = {kind: [] for kind in WEAR_KINDS}
-    covered = []
+    made: list[tuple[Forecast, float]] = []
     for trial in trials:
         truth, score = trial.truth, 0.0
-        if made := next((f for f in trial.forecasts if f.channel == truth.channel), None):
-            covered.append(made.earliest_s <= truth.fails_at_s <= made.latest_s)
+        if own := next((f for f in trial.forecasts if f.channel == truth.channel), None):
+            made.append((own, truth.fails_at_s))
             score = forecast_accuracy(
-                made.fails_at_s, onset_s=truth.onset_s, fails_at_s=truth.fails_at_s
+                own.fails_at_s, onset_s=truth.onset_s, fails_at_s=truth.fails_at_s
             )
         accuracy[truth.kind].append(score)
     return ForecastScore(
         trials=len(trials),
         accuracy={kind: _mean(scores) for kind, scores in accuracy.items()},
-        made=len(covered) / len(trials),
-        coverage=_mean(covered),
+        made=len(made) / len(trials),
+        coverage=_mean(
+            f.earliest_s <= s <= f.latest_s for f, s in made if f.earliest_s < f.latest_s
+        ),
         wrong_sensor=_mean(any(f.channel != t.truth.channel for f in t.forecasts) for t in trials),
         when_healthy=_mean(bool(trial.forecasts_when_healthy) for trial in trials),
     )

@@ -191,7 +191,7 @@ def _repairs(
         read = np.isfinite(before)
         if outcome.truth.kind != "dropout" and read.any():
             kept = read & np.isfinite(after)
-            errors = (float(error[kept].sum() / read.sum()) for error in (before, after))
+            was, now = (float(error[kept].sum() / read.sum()) for error in (before, after))
             empty = float(1 - kept.sum() / read.sum())
-            repairs.append(Repair(next(errors), next(errors), empty, outcome.found_as is not None))
+            repairs.append(Repair(was, now, empty, outcome.found_as is not None))
     return repairs

@@ -1,7 +1,7 @@
 """The trained cascade, applied to recordings and kept in a model file."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,8 @@ from unshaken.core.files import PathLike
 from unshaken.core.findings import Fault, FaultKind, Findings, Forecast, NotEvaluated
 from unshaken.core.recording import Recording
 from unshaken.core.timebase import TimeBase
-from unshaken.core.units import conversion
 from unshaken.core.wording import counted, duration
+from unshaken.faults.default.survey import in_unit
 from unshaken.faults.paper import health
 from unshaken.faults.paper.cascade import Cascade
 from unshaken.faults.paper.fault_models import HEALTHY, KINDS
@@ -38,13 +38,12 @@ class Sensor:
     def read_from(self, recording: Recording) -> Channel:
         """This sensor's channel in the unit that was learned. A missing unit is taken to be it."""
         channel = recording[self.name]
-        factor = conversion(channel.unit, self.unit) if channel.unit and self.unit else 1
-        if factor is None:
+        if (converted := in_unit(channel, self.unit)) is None:
             raise InputError(
                 f"{recording.source}: {self.name!r} is in {channel.unit}, but was learned in "
                 f"{self.unit}; give its true unit with --unit"
             )
-        return channel if factor == 1 else replace(channel, values=channel.values * factor)
+        return converted
 
 
 @dataclass(frozen=True)
