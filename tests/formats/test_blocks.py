@@ -55,7 +55,7 @@ def test_blocks_give_what_the_whole_text_gives(dialect, trouble, read_text, monk
     monkeypatch.setattr(blocks, "_PIECES_OF_A_BLOCK", 4)
     monkeypatch.setenv("UNSHAKEN_THREADS", "2")
     with monkeypatch.context() as patch:
-        if trouble not in ("a unit", "another table"):
+        if trouble != "a unit":
             patch.delattr(delimited, "sections")
         in_blocks = read_text(text)
     monkeypatch.setattr(delimited, "read_in_blocks", lambda plan, draft: None)

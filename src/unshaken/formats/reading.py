@@ -25,6 +25,7 @@ from unshaken.formats.catalogue import (
     plain_suffix,
 )
 from unshaken.formats.draft import Draft
+from unshaken.formats.ends import first_bytes
 from unshaken.formats.folders import find_recordings, is_recording_folder
 from unshaken.formats.library import library_failures
 from unshaken.formats.options import Options, as_patterns, as_units
@@ -111,9 +112,7 @@ def _scratch() -> Iterator[Path]:
 
 def _load_file(path: Path, name: str, draft: Draft, depth: int = 0) -> None:
     """`name` is the file's own, which a copy in a scratch folder has lost."""
-    with path.open("rb") as file:
-        start = file.read(START_BYTES)
-    if not start:
+    if not (start := first_bytes(path, START_BYTES)):
         raise draft.error("the file is empty")
     known = format_of(start, name)
     if known is TEXT and (advice := NEAR_MISSES.get(plain_suffix(name))):

@@ -11,8 +11,9 @@ from typing import Any
 
 from unshaken.core.wording import counted
 from unshaken.formats.draft import Draft
+from unshaken.formats.ends import NOT_CLOSED, first_bytes, last_bytes
 
-_TAIL_BYTES = 512
+_END_BYTES = 512
 _HALF_A_BYTE = re.compile(rb"[# ]([0-9A-Fa-f]{2})*[0-9A-Fa-f]\Z")
 # A time, and perhaps the start of a CAN frame or the name of another kind of event.
 _ASC_EVENT = re.compile(r"\s*(\d+\.\d+)\s+(\d+\s+\w+\s+[RT]x|[A-Z])?")
@@ -26,10 +27,7 @@ Frame = tuple[float, Any, int, bool, bytes]
 
 def whole_frames(can: Any, path: Path, draft: Draft) -> Iterator[Frame]:
     """The data frames, without a last one that ends in half a byte."""
-    with path.open("rb") as file:
-        start = file.read(_TAIL_BYTES)
-        file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
-        tail = file.read()
+    start, tail = first_bytes(path, _END_BYTES), last_bytes(path, _END_BYTES)
     if start.startswith(b"LOGG"):
         yield from _blf_frames(can, path, draft)
         return
@@ -99,7 +97,7 @@ def _blf_frames(can: Any, path: Path, draft: Draft) -> Iterator[Frame]:
         if (missing := reader.file_size - path.stat().st_size) > 0:
             draft.warn(f"cut off: {missing:,} of its {reader.file_size:,} bytes are missing")
         elif not reader.object_count:
-            draft.warn("the logger did not close this file, so its end may be missing")
+            draft.warn(NOT_CLOSED)
         yield from _until_damage(reader, draft)
 
 

@@ -14,13 +14,13 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from unshaken.core.arrays import BoolArray
 from unshaken.core.errors import import_extra
 from unshaken.core.timebase import TimeBase
 from unshaken.core.units import require_unit
 from unshaken.core.wording import counted
-from unshaken.formats.binary.value_names import means_no_reading
+from unshaken.formats.binary.mdf_validity import invalid_samples, records_present
 from unshaken.formats.draft import Draft
+from unshaken.formats.ends import NOT_CLOSED, first_bytes
 from unshaken.formats.library import quietly
 from unshaken.formats.stamps import implausibility, is_epoch, time_base
 from unshaken.formats.tables import vocabulary
@@ -31,7 +31,6 @@ from unshaken.formats.tables.time_units import guess_unit
 _TIME_SYNC_TYPES = (0, 1)
 _BUS_EVENTS = ("CAN_", "LIN_", "FLX_", "ETH_", "MOST_")
 _BUS_EVENT_FLAG = 2
-_ALL_INVALID_FLAG = 1
 # By its name, or by the flags that say which steps of finishing are still to do.
 _UNFINISHED = re.compile(rb"UnFinMF|MDF     4.{51}[^\0]", re.DOTALL)
 _RECORDS_AT_ONCE, _BYTES_AT_ONCE = 1 << 13, 1 << 20
@@ -75,12 +74,10 @@ def load(path: Path, draft: Draft) -> None:
 def _opened(path: Path, draft: Draft) -> Iterator[BinaryIO]:
     """Given a path, asammdf would map the whole file into memory, and go by its suffix."""
     with path.open("rb") as raw:
-        is_finished = not _UNFINISHED.match(raw.read(64))
-        raw.seek(0)
-        if is_finished:
+        if not _UNFINISHED.match(first_bytes(path, 64)):
             yield raw
             return
-        draft.warn("the logger did not close this file, so its end may be missing")
+        draft.warn(NOT_CLOSED)
         # asammdf finishes such a file by writing to it.
         with TemporaryFile() as copy:
             shutil.copyfileobj(raw, copy)
@@ -90,14 +87,6 @@ def _opened(path: Path, draft: Draft) -> Iterator[BinaryIO]:
 
 def _cycles(group: Any) -> int:
     return group.channel_group.cycles_nr
-
-
-def _records_present(group: Any) -> int:
-    """asammdf would make up the records that a group states and its data blocks lack."""
-    size = group.channel_group.samples_byte_nr
-    size += 0 if group.uses_ld else getattr(group.channel_group, "invalidation_bytes_nr", 0)
-    stored = sum(block.original_size for block in group.get_data_blocks())
-    return min(stored // size, _cycles(group)) if size else _cycles(group)
 
 
 def _unit(channel: Any) -> str:
@@ -142,7 +131,7 @@ def _add_group(file: Any, number: int, names: dict[int, str], title: str, draft:
         [(None, number, index) for index in names],
         ignore_value2text_conversions=True,
         copy_master=False,
-        record_count=_records_present(group),
+        record_count=records_present(group),
     )
     stamps = signals[0].timestamps
     if len(stamps) < _cycles(group):
@@ -157,36 +146,13 @@ def _add_group(file: Any, number: int, names: dict[int, str], title: str, draft:
             draft.skip(name, "text" if samples.dtype.kind in "SU" else "arrays or structures")
             continue
         channel = group.channels[index]
-        if (invalid := _invalid(file, number, index, signal)).any():
+        if (invalid := invalid_samples(file, number, index, signal)).any():
             samples = np.where(invalid, np.nan, samples)
         is_state = channel.bit_count == 1 or (_names_values(channel.conversion) and not signal.unit)
         is_clock = vocabulary.time_likeness(channel.name, signal.unit) == vocabulary.THE_TIME
         draft.add(
             name, samples[rows], signal.unit, base, "status" if is_state or is_clock else None
         )
-
-
-def _invalid(file: Any, number: int, index: int, signal: Any) -> BoolArray:
-    """The samples that are flagged invalid, or whose raw value is named like `SNA`."""
-    channel = file.groups[number].channels[index]
-    invalid = np.full(len(signal), bool(getattr(channel, "flags", 0) & _ALL_INVALID_FLAG))
-    if signal.invalidation_bits is not None:
-        invalid |= np.asarray(signal.invalidation_bits, bool)
-    if signal.unit and (ranges := list(_invalid_ranges(channel.conversion))):
-        raw = file.select([(None, number, index)], raw=True, record_count=len(signal))[0].samples
-        for lowest, highest in ranges:
-            invalid |= (lowest <= raw) & (raw <= highest)
-    return invalid
-
-
-def _invalid_ranges(conversion: Any) -> Iterator[tuple[float, float]]:
-    """asammdf would pass these raw values on unscaled, among the scaled ones."""
-    for key, name in (getattr(conversion, "referenced_blocks", None) or {}).items():
-        if isinstance(name, bytes) and means_no_reading(name.decode(errors="replace")):
-            row = key.removeprefix("text_")
-            for ends in (("val", "val"), ("lower", "upper")):
-                if hasattr(conversion, f"{ends[0]}_{row}"):
-                    yield conversion[f"{ends[0]}_{row}"], conversion[f"{ends[1]}_{row}"]
 
 
 def _names_values(conversion: Any) -> bool:

@@ -10,6 +10,7 @@ from unshaken.core.wording import counted
 from unshaken.formats.binary.known_messages import ROS_NOT_SIGNALS
 from unshaken.formats.binary.ros_topics import Topic
 from unshaken.formats.draft import Draft
+from unshaken.formats.ends import first_bytes
 
 _IDL_PART = "=" * 80 + "\n"
 
@@ -39,10 +40,7 @@ def _opened(path: Path, draft: Draft) -> tuple[Any, bool]:
 
     from unshaken.formats.binary import ros_recovery
 
-    start = b""
-    if path.is_file():
-        with path.open("rb") as file:
-            start = file.read(6)
+    start = first_bytes(path, 6) if path.is_file() else b""
     reader: Any
     if start == b"SQLite" or not start:
         reader = Sqlite3Reader(path) if start else rosbag2.Reader(path)

@@ -11,6 +11,8 @@ from typing import Any, BinaryIO
 from rosbags.rosbag1 import reader as ros1
 from rosbags.rosbag2 import storage_mcap as mcap
 
+from unshaken.formats.ends import last_bytes
+
 _ROS1_MAGIC = b"#ROSBAG V2.0\n"
 _MCAP_MAGIC = b"\x89MCAP0\r\n"
 # Schema, channel, message, chunk and the like; the next code ends an MCAP file's data.
@@ -96,6 +98,4 @@ class UnindexedMcap(mcap.McapReader):
 
 
 def is_unclosed_mcap(path: Path) -> bool:
-    with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - len(_MCAP_MAGIC), 0))
-        return file.read() != _MCAP_MAGIC
+    return last_bytes(path, len(_MCAP_MAGIC)) != _MCAP_MAGIC

@@ -11,6 +11,7 @@ import numpy as np
 from unshaken.core.channel import Channel
 from unshaken.core.errors import import_extra
 from unshaken.formats.draft import Draft
+from unshaken.formats.ends import last_bytes
 from unshaken.formats.tables.vocabulary import seconds_per_unit
 
 _FUNCTION = 58
@@ -29,10 +30,7 @@ def _pyuff() -> Any:
 
 def load(path: Path, draft: Draft) -> None:
     draft.require_room(path.stat().st_size, bytes_each=4)
-    with path.open("rb") as file:
-        file.seek(max(path.stat().st_size - 256, 0))
-        is_closed = file.read().rstrip(b" \r\n\0\x1a").endswith(_DELIMITER)
-    if is_closed:
+    if last_bytes(path, 256).rstrip(b" \r\n\0\x1a").endswith(_DELIMITER):
         _add_sets(_pyuff().UFF(str(path)), draft)
         return
     # pyuff passes over a set that lacks its closing line without a word, so supply the line.
@@ -136,8 +134,8 @@ def save(channels: list[Channel], path: Path) -> None:
 
 
 def _first_cause(error: BaseException) -> BaseException:
-    is_first = isinstance(error, OSError | KeyboardInterrupt) or error.__context__ is None
-    return error if is_first else _first_cause(error.__context__ or error)
+    wrapped = None if isinstance(error, OSError | KeyboardInterrupt) else error.__context__
+    return _first_cause(wrapped) if wrapped else error
 
 
 def _field(text: str | None, width: int) -> str:

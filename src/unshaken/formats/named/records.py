@@ -9,6 +9,7 @@ import polars as pl
 from unshaken.core.files import PathLike
 from unshaken.formats.catalogue import WORKBOOK_STARTS
 from unshaken.formats.draft import Draft
+from unshaken.formats.ends import first_bytes
 from unshaken.formats.named.columns import factor_to_own_unit, moments_in, numbers_in, places_of
 from unshaken.formats.named.typed import read_table
 from unshaken.formats.tables.moments import SECOND, holds_moments
@@ -60,8 +61,7 @@ def read_records(
 def _is_text(path: Path) -> bool:
     """`read_table` words what is wrong with a file that is empty or cannot be opened."""
     try:
-        with path.open("rb") as file:
-            return path.is_file() and file.read(4) not in (b"", *WORKBOOK_STARTS)
+        return path.is_file() and first_bytes(path, 4) not in (b"", *WORKBOOK_STARTS)
     except OSError:
         return False
 

@@ -1,11 +1,11 @@
 """The steps that a wall clock takes while time itself runs on."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 import numpy as np
 
 from unshaken.core.arrays import IntArray
-from unshaken.formats.tables.moments import DAY, HOUR, SECOND, Moments
+from unshaken.formats.tables.moments import DAY, HOUR, LOCAL_EPOCH, SECOND, Moments
 
 _SUMMER_TIME_MONTHS = (3, 4, 9, 10, 11)
 _SUNDAY = 6
@@ -49,7 +49,7 @@ def _summer_time(ticks: IntArray, steps: IntArray) -> IntArray:
     for index in np.flatnonzero((steps > HOUR // 2 + usual) | (steps < usual - HOUR // 2)):
         excess = int(steps[index]) - usual
         try:
-            due = datetime(1970, 1, 1) + timedelta(microseconds=int(ticks[index]) + usual + leeway)
+            due = LOCAL_EPOCH + timedelta(microseconds=int(ticks[index]) + usual + leeway)
         except OverflowError:
             continue
         on_the_hour = (due.minute * 60 + due.second) * SECOND <= usual + 2 * leeway

@@ -112,17 +112,13 @@ def _parts_time(column: Column, beside: list[Column], ticks: NDArray[Any] | None
 def _signals(keys: list[Column], units: Column | None, notes: Notes) -> list[Signal]:
     parts = [*keys, *([units] if units else [])]
     frame = pl.DataFrame({str(c.position): c.cells.cast(pl.String) for c in parts})
-    groups = (
-        frame.select(pl.all().str.strip_chars(' \t"').fill_null(""))
-        .with_row_index("row")
-        .group_by(frame.columns, maintain_order=True)
-        .agg("row")
-    )
+    groups = frame.with_row_index("row").group_by(frame.columns, maintain_order=True).agg("row")
     if len(groups) > MAX_COLUMNS:
         raise notes.error(f"{len(groups):,} signals; the limit is {MAX_COLUMNS:,}")
+    keys_of_groups = groups.drop("row").select(pl.all().str.strip_chars(' \t"').fill_null(""))
     # Spellings of one name or unit that differ only in spaces or case are one signal.
     merged: dict[tuple[str, str], tuple[str | None, list[IntArray]]] = {}
-    for cells, rows in zip(groups.drop("row").iter_rows(), groups["row"], strict=True):
+    for cells, rows in zip(keys_of_groups.iter_rows(), groups["row"], strict=True):
         names = [
             f"{key.name} {cell}" if cell.isdecimal() and len(keys) == 1 else tidy(cell)
             for key, cell in zip(keys, cells, strict=False)

@@ -14,10 +14,10 @@ from unshaken.formats.tables.calendar import CLOCK, CLOCK_SPELLINGS, Words, is_m
 SECOND = 10**6
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
-_EPOCH = datetime(1970, 1, 1)
+LOCAL_EPOCH = datetime(1970, 1, 1)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d(:\d\d(?:\.\d+)?)?(Z|[+-]\d\d:?\d\d)?")
 _SECONDS = re.compile(r"[\d/.-]{6}.*[ T]\d\d?:\d\d:(\d\d(?:[.,]\d+|:\d{3})?)(?![\d.,:_])")
-_WORTH_GROUPING = 1000
+_WORTH_GROUPING, _ROWS_AT_ONCE = 1000, 1 << 15
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _SAMPLE = 20
 
@@ -43,7 +43,7 @@ class Moments:
             return None
         zone = None if self.offset_s is None else timezone(timedelta(seconds=self.offset_s))
         try:
-            local = _EPOCH + timedelta(microseconds=tick, seconds=self.offset_s or 0)
+            local = LOCAL_EPOCH + timedelta(microseconds=tick, seconds=self.offset_s or 0)
         except OverflowError:
             return None
         moment = local.replace(tzinfo=zone)
@@ -109,24 +109,36 @@ def _read_iso(cells: pl.Series) -> Moments | None:
 
 def _read_by_minutes(cells: pl.Series, label: str, notes: Notes) -> Moments | None:
     """Where the seconds stand at one place in every cell, read the rest once per minute."""
-    found = _SECONDS.search(first := cells[0] or "")
+    found = _SECONDS.search(cells[0] or "")
     if not found or cells.null_count() or len(cells) < _WORTH_GROUPING:
         return None
-    start, width = found.start(1) - len(first), len(found[1])
-    figures = cells.str.slice(start - 1, width + 1)
-    fraction = rf"[{found[1][2]}]\d+" if width > 2 else ""
-    if not figures.str.contains(rf"^:[0-5]\d{fraction}$").all():
+    starts = range(0, len(cells), _ROWS_AT_ONCE)
+    parts = [_minutes_and_seconds(cells.slice(start, _ROWS_AT_ONCE), found) for start in starts]
+    if len(split := list(filter(None, parts))) < len(parts):
         return None
-    after = cells.str.tail(len(first) - found.end(1))
-    minutes = (cells.str.head(start) + "00" + after).rle().struct.unnest()
+    minutes = pl.concat(minutes for minutes, _ in split)
     moments = _read_text(minutes["value"].str.strip_chars(), label, notes)
     if not moments.dated:
         return None
+    rows = np.repeat(np.arange(len(minutes), dtype=np.uint32), minutes["len"].to_numpy())
+    ticks = moments.ticks.gather(rows) + pl.concat([seconds for _, seconds in split])
+    return replace(moments, ticks=ticks, has_clock=True)
+
+
+def _minutes_and_seconds(
+    cells: pl.Series, first: re.Match[str]
+) -> tuple[pl.DataFrame, pl.Series] | None:
+    """The runs of cells with their seconds set to zero, and those seconds in microseconds."""
+    start, width = first.start(1) - len(first.string), len(first[1])
+    figures = cells.str.slice(start - 1, width + 1)
+    fraction = rf"[{first[1][2]}]\d+" if width > 2 else ""
+    if not figures.str.contains(rf"^:[0-5]\d{fraction}$").all():
+        return None
+    after = cells.str.tail(len(first.string) - first.end(1))
     seconds = figures.str.slice(1, 2).cast(pl.Int64) * SECOND
     if width > 2:
         seconds += figures.str.slice(4, 6).cast(pl.Int64) * 10 ** max(9 - width, 0)
-    rows = np.repeat(np.arange(len(minutes)), minutes["len"].to_numpy())
-    return replace(moments, ticks=moments.ticks.gather(rows) + seconds, has_clock=True)
+    return (cells.str.head(start) + "00" + after).rle().struct.unnest(), seconds
 
 
 def _has_clock(ticks: pl.Series) -> bool:
@@ -244,7 +256,7 @@ def _days(dates: dict[str, Words], label: str, moments: Moments, notes: Notes) -
             "see --date-order"
         )
     midnights = zip(dates, best, strict=True)
-    return {text: (day - _EPOCH.date()).days * DAY for text, day in midnights if day}
+    return {text: (day - LOCAL_EPOCH.date()).days * DAY for text, day in midnights if day}
 
 
 def _days_travelled(days: tuple[date | None, ...]) -> int:

@@ -6,6 +6,7 @@ from unshaken.formats.draft import Draft
 from unshaken.formats.stamps import UNIX_EPOCH, is_epoch
 from unshaken.formats.tables import vocabulary
 from unshaken.formats.tables.clocks import Clock
+from unshaken.formats.tables.moments import LOCAL_EPOCH
 from unshaken.formats.tables.time_units import DAY_S, TICKS, day_count
 
 # LabVIEW counts from 1904.
@@ -34,7 +35,7 @@ def _wall_clock(clock: Clock, tick: float) -> datetime | time | None:
     if clock.moments:
         return clock.moments.wall_clock(int(tick))
     if clock.tick_s == DAY_S and (day := day_count(tick)):
-        return datetime(1970, 1, 1) + timedelta(milliseconds=round((tick - day) * DAY_S * 1000))
+        return LOCAL_EPOCH + timedelta(milliseconds=round((tick - day) * DAY_S * 1000))
     if vocabulary.letters(clock.name) == "xvalue" and is_epoch(tick - _LABVIEW_EPOCH_S):
         return UNIX_EPOCH + timedelta(seconds=tick - _LABVIEW_EPOCH_S)
     # Beside a column of elapsed time there is often an epoch column that nobody has scaled.

@@ -1,4 +1,4 @@
-"""Reading one table a block of lines at a time, so that memory holds little but its values.
+"""Reading a table a block of lines at a time, so that memory holds little but its values.
 
 A block of sound rows is parsed straight to numbers. Only the lines around a stray one are sorted
 out as a grid. Whatever needs the table to be seen whole ends the attempt.
@@ -16,7 +16,7 @@ from unshaken.formats.draft import Draft
 from unshaken.formats.tables.stacking import Stack
 from unshaken.formats.text.assembly import Section
 from unshaken.formats.text.ending import footer_start
-from unshaken.formats.text.grid import data_rows
+from unshaken.formats.text.grid import data_rows, later_sections
 from unshaken.formats.text.layout import fits
 from unshaken.formats.text.leftovers import Leftovers
 from unshaken.formats.text.plan import Plan
@@ -32,26 +32,33 @@ Span = tuple[int, int]
 Parsed = tuple[list[pl.Series], int] | None
 
 
-def read_in_blocks(plan: Plan, draft: Draft) -> Section | None:
-    """The table, or None if there is more in the file than one table with stray lines."""
+def read_in_blocks(plan: Plan, draft: Draft) -> list[Section] | None:
+    """The file's tables, or None if the first of them has to be seen whole."""
     source = plan.source
     footer = footer_start(source.content, source.layout, source.separator)
     whole = source.start, footer or len(source.content)
     stack, leftovers, line = Stack(), Leftovers(), source.layout.data[0].line
+    below = pl.DataFrame()
     for span, parsed in _parts(plan, whole):
         if parsed is None and span != whole:
-            parsed = _sorted_out(plan, span, line, leftovers, draft)
+            grid = source.grid(source.lines(*span), draft)
+            parsed = _sorted_out(plan, grid, line, leftovers)
+            if parsed and parsed[1] < len(grid):
+                below = source.grid(source.lines(span[0]), draft).slice(parsed[1])
         if parsed is None:
             return None
         stack.append(parsed[0], share_done=(span[1] - whole[0]) / (whole[1] - whole[0]))
         line += parsed[1]
+        if len(below):
+            break
     if any(2 * len(cells) > stack.rows for cells in leftovers.spoilt.values()):
         return None
-    if footer:
+    if footer and not len(below):
         leftovers.note_footer(line)
     leftovers.tell(source.header, draft)
     columns = dict(zip(plan.wanted, stack.columns(), strict=True))
-    return Section(source.layout, source.header, [columns.get(n) for n in range(len(plan.kinds))])
+    first = Section(source.layout, source.header, list(map(columns.get, range(len(plan.kinds)))))
+    return [first, *later_sections(below, line, source.separator, draft)]
 
 
 def _parts(plan: Plan, whole: Span) -> Iterator[tuple[Span, Parsed]]:
@@ -106,12 +113,12 @@ def _cut_between_rows(source: Source, start: int, stop: int) -> int | None:
     return None
 
 
-def _sorted_out(plan: Plan, span: Span, line: int, leftovers: Leftovers, draft: Draft) -> Parsed:
+def _sorted_out(plan: Plan, grid: pl.DataFrame, line: int, leftovers: Leftovers) -> Parsed:
+    """The table's rows in a grid, as far as another table's header."""
     source = plan.source
-    grid = source.grid(source.lines(*span), draft)
     rows, end = data_rows(grid, line, source.layout, source.header, source.separator, leftovers)
     is_wider = any(cells.count() for cells in rows.get_columns()[len(plan.kinds) :])
-    if end < len(grid) or is_wider or rows.width < len(plan.kinds):
+    if is_wider or rows.width < len(plan.kinds):
         return None
     columns = []
     for index in plan.wanted:
@@ -119,4 +126,4 @@ def _sorted_out(plan: Plan, span: Span, line: int, leftovers: Leftovers, draft: 
             return None
         columns.append(converted[0])
         leftovers.spoilt[index] += converted[1]
-    return columns, len(grid)
+    return columns, end

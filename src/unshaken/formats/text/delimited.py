@@ -1,4 +1,4 @@
-"""Delimited text. One table is read block by block; anything more goes through a grid whole."""
+"""Delimited text. It is read block by block where it can be, or else as one grid."""
 
 from collections.abc import Set
 from pathlib import Path
@@ -30,11 +30,11 @@ def read_sections(
         if draft.options.decimal not in (None, source.mark):
             texts = wanted
         plan = plan_for(source, wanted, texts)
-        table = read_in_blocks(plan, draft)
-        if table is None and (simpler := plan.with_dates_as_text()).kinds != plan.kinds:
-            table = read_in_blocks(simpler, draft)
-        if table:
-            return [table]
+        found = read_in_blocks(plan, draft)
+        if found is None and (simpler := plan.with_dates_as_text()).kinds != plan.kinds:
+            found = read_in_blocks(simpler, draft)
+        if found:
+            return found
     grid = source.grid(source.lines(source.start), draft)
     return sections(grid, source.layout, source.separator, draft)
 

@@ -45,19 +45,30 @@ def first_layout(grid: pl.DataFrame, first_line: int = 0) -> Layout | None:
 
 def sections(grid: pl.DataFrame, layout: Layout, separator: str, notes: Notes) -> list[Section]:
     """Cut a grid, which starts at the first row of `layout`, into its tables."""
+    first, end = _section(grid, layout, find_header(layout, separator), separator, notes)
+    return [first, *later_sections(grid.slice(end), layout.data[0].line + end, separator, notes)]
+
+
+def later_sections(grid: pl.DataFrame, line: int, separator: str, notes: Notes) -> list[Section]:
+    """The tables in a grid that starts at `line`, below a file's first table."""
     found: list[Section] = []
-    header = find_header(layout, separator)
-    while len(found) < MAX_TABLES:
-        first_line, leftovers = layout.data[0].line, Leftovers()
-        rows, end = data_rows(grid, first_line, layout, header, separator, leftovers)
-        leftovers.tell(header, notes)
-        found.append(Section(layout, header, rows.get_columns()))
-        following = first_layout(grid.slice(end), first_line + end) if end < len(grid) else None
-        if following is None:
-            return found
-        grid = grid.slice(following.data[0].line - first_line)
-        layout, header = following, find_header(following, "\t")
-    raise notes.error(f"more than the limit of {MAX_TABLES} tables")
+    while len(grid) and (layout := first_layout(grid, line)):
+        if len(found) + 1 >= MAX_TABLES:
+            raise notes.error(f"more than the limit of {MAX_TABLES} tables")
+        grid = grid.slice(layout.data[0].line - line)
+        section, end = _section(grid, layout, find_header(layout, "\t"), separator, notes)
+        found.append(section)
+        grid, line = grid.slice(end), layout.data[0].line + end
+    return found
+
+
+def _section(
+    grid: pl.DataFrame, layout: Layout, header: Header, separator: str, notes: Notes
+) -> tuple[Section, int]:
+    leftovers = Leftovers()
+    rows, end = data_rows(grid, layout.data[0].line, layout, header, separator, leftovers)
+    leftovers.tell(header, notes)
+    return Section(layout, header, rows.get_columns()), end
 
 
 def data_rows(

@@ -81,6 +81,8 @@ class Plan:
         if self.source.mark == ",":
             figures = cells.str.replace_many({",": ".", ".": ","})
         values = figures.cast(final, strict=False)
+        if values.null_count() == cells.null_count():
+            return values, []
         failed = cells.filter(values.is_null()).drop_nulls()
         spoilt = failed.filter(~failed.str.contains(MISSING))
         if len(spoilt) > _SPOILT_CELLS_STUDIED or any(map(is_number, spoilt)):

@@ -23,12 +23,14 @@ def words_and_values(cells: pl.Series, kind: str) -> tuple[BoolArray, BoolArray]
         value = cells.str.contains(r"\d[-:/.]\d|\d{4}").fill_null(False).to_numpy(writable=True)
     else:
         value = cells.cast(pl.Float64, strict=False).is_not_null().to_numpy(writable=True)
+    word = np.zeros(len(cells), bool)
+    if np.count_nonzero(value) == len(cells) - cells.null_count():
+        return word, value
     unsure = np.flatnonzero(~value & cells.is_not_null().to_numpy())
     rest = cells.gather(unsure)
     missing = rest.str.contains(MISSING).to_numpy()
     if kind != MOMENT:
         value[unsure] = rest.str.contains(r"^[-+−–(.,]{0,2} *\d\S*( ?\S{0,8})?$").to_numpy()
-    word = np.zeros(len(cells), bool)
     word[unsure] = ~missing & ~value[unsure]
     return word, value
 
