@@ -1,12 +1,13 @@
 """Diagnosis from one example on real machines, beside the paper's network and MiniRocket.
 
-    python benchmarks/diagnose_accuracy.py --data DATA [--peer PYTHON] [--filters 16] [TABLE...]
+    python -m benchmarks.diagnose_accuracy --data DATA [--peer PYTHON] [--filters 16] [TABLE...]
 
 DATA/diagnose holds cwru, bldc and uav. PYTHON is an interpreter that has aeon. Each run that has
 every condition teaches one 4 s take of each, and one-second clips of the other runs are tested.
 """
 
 import argparse
+import math
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -15,10 +16,15 @@ from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
-from timing import print_table
 
+from benchmarks.timing import print_table
+from tests.phone import scene
 from unshaken.diagnose import Capture, Diagnosis, Example, evaluate, fit, read_examples
 from unshaken.diagnose.evaluation import split_by_run
+from unshaken.imaging.images import read_image
+from unshaken.imaging.markers import find_markers
+from unshaken.phone.floor import Floor
+from unshaken.phone.locating import locate
 
 Machines = dict[str, list[Example]]
 Fold = tuple[list[Example], list[Example]]
@@ -153,8 +159,21 @@ def healthy_only(machines: Machines, options: argparse.Namespace) -> None:
     )
 
 
+def pose(machines: Machines, options: argparse.Namespace) -> None:
+    """From rendered frames, 1 m from a sheet and up to 35 degrees to its side."""
+    errors_cm, floor = [], Floor()
+    for seed, (around, up) in enumerate(np.random.default_rng(0).uniform(-0.6, 0.6, (40, 2))):
+        direction = np.array([np.sin(around), -np.cos(around), up / 2])
+        at = (0, -0.5, 1.2) + direction / np.linalg.norm(direction)
+        frame = read_image(scene.jpeg(scene.render(floor, at, seed=seed)), name="a frame")
+        errors_cm.append(
+            100 * math.dist(locate(find_markers(frame), scene.SIZE, floor).position, at)
+        )
+    print_table(("pose error, cm: median", "worst"), [(np.median(errors_cm), max(errors_cm))])
+
+
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (accuracy, unknown, healthy_only)}
+    tables = {table.__name__: table for table in (accuracy, unknown, healthy_only, pose)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--peer", metavar="PYTHON")

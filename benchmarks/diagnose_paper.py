@@ -1,6 +1,6 @@
 """The paper's experiment on the simulated fan: its DQN beside enumeration, and Tables II and III.
 
-    python benchmarks/diagnose_paper.py [--filters 16] [--seeds 6] [TABLE...]
+    python -m benchmarks.diagnose_paper [--filters 16] [--seeds 6] [TABLE...]
 
 One run teaches and two others are tested. The default method is scored beside it.
 """
@@ -9,8 +9,8 @@ import argparse
 
 import numpy as np
 from sklearn.metrics import precision_recall_fscore_support
-from timing import print_table
 
+from benchmarks.timing import print_table
 from unshaken.diagnose import Capture, Diagnoser, Example, fit, simulate_fan
 from unshaken.diagnose.paper.dqn import explore
 from unshaken.diagnose.paper.environment import Environment
@@ -54,7 +54,6 @@ def positions(environment: Environment, examples: list[Example], filters: int) -
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", help="not needed: the fan is simulated")
     parser.add_argument("--filters", type=int, default=16, help="the paper's network has 64")
     parser.add_argument("--seeds", type=int, default=6)
     parser.add_argument("tables", nargs="*", default=["plans", "positions"])

@@ -1,6 +1,6 @@
 """Errors of the presence methods, on simulated offices and on the real basement walks.
 
-python benchmarks/presence.py --data DATA
+python -m benchmarks.presence --data DATA
 """
 
 import argparse
@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import presence_baselines as baselines
-from presence_data import Walk, read_site, read_walk
-from timing import print_table
 
 import unshaken
+from benchmarks import presence_baselines as baselines
+from benchmarks.presence_data import Walk, read_site, read_walk
+from benchmarks.timing import print_table
 from unshaken import presence
 from unshaken.core.arrays import BoolArray, FloatArray
 from unshaken.presence.inference.propagation import BeliefPropagation

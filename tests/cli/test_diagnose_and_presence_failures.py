@@ -1,14 +1,14 @@
 """Wrong models, a full disk and Ctrl-C: one line each, and every file as it was."""
 
-import resource
 import shutil
-from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 import pytest
 
+from tests.cli import failing
 from tests.diagnose import fans
 from tests.presence import rooms
 from unshaken import diagnose
@@ -60,33 +60,13 @@ def refusal(cli, originals, monkeypatch):
     few = fans.examples(["healthy", "holes.two"])
     monkeypatch.setattr("unshaken.diagnose.fan.simulate_fan", lambda **options: few)
 
-    def contents():
-        return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
-
-    def run(command, status=2):
-        before = contents()
-        ran = cli(*command.split())
-        assert (ran.status, ran.out, contents()) == (status, "", before)
-        (line,) = (line for line in ran.err.splitlines() if not line.startswith("Compiling"))
-        return line
-
-    return run
-
-
-@contextmanager
-def files_of_at_most(size):
-    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, usual[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    return partial(failing.refusal, cli)
 
 
 @pytest.mark.parametrize("command", WRITERS)
 def test_a_full_disk(refusal, command):
-    # The demo has room for its first file, and so something to take back.
-    with files_of_at_most(2000 if "demo" in command else 20):
+    # The demo has room for its machine's settings, and so something to take back.
+    with failing.files_of_at_most(2000 if "demo" in command else 20):
         line = refusal(command)
     assert line.startswith("error: cannot write")
     assert "File too large" in line

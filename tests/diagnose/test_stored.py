@@ -9,7 +9,7 @@ import pytest
 
 from tests.web.client import ask
 from unshaken import InputError
-from unshaken.diagnose import load_model, read_capture
+from unshaken.diagnose import Capture, Photo, load_model, read_capture
 from unshaken.models import file
 from unshaken.phone import phone_server
 
@@ -29,6 +29,18 @@ def visit(stored):
 def test_a_stored_model_answers_as_it_did(stored, visit, method, novelty):
     found = load_model(stored / f"{method}.model").predict(read_capture(visit))
     assert (found.condition, found.novelty) == ("holes.two", pytest.approx(novelty, abs=0.01))
+
+
+def test_a_stored_model_of_photographs_answers_as_it_did(monkeypatch):
+    def colours(images):
+        return np.array([image.mean(axis=(0, 1)) for image in images])
+
+    monkeypatch.setattr("unshaken.diagnose.looking._load", lambda name: (colours, {}))
+    pixels = np.full((20, 20, 3), (150, 75, 35), np.uint8)
+    pixels[:4] = 255
+    model = load_model(Path(__file__).with_name("format-1-photos.model"))
+    found = model.predict(Capture("", [("front", Photo("", pixels))]))
+    assert (found.condition, found.novelty) == ("rusty", pytest.approx(0.119, abs=0.01))
 
 
 @pytest.mark.parametrize(("method", "name"), [("default", "rows-0"), ("paper", "0.0.weight")])

@@ -4,6 +4,7 @@ from urllib.parse import quote, urlencode
 import numpy as np
 import pytest
 
+from tests.cli.failing import files_of_at_most
 from tests.diagnose import fans
 from tests.phone import scene
 from tests.web.client import ask
@@ -166,6 +167,15 @@ def test_the_markers_of_another_machine_are_named(app):
     assert app.call("POST", "/locate", frame).json == {"pose": None, "other_machine": "Pump"}
     pose = app.call("POST", "/locate", frame, machine="Pump").json["pose"]
     assert pose["at"] == pytest.approx([0, -1.5, 1.2], abs=0.05)
+
+
+def test_a_take_that_the_disk_cannot_hold_is_not_learnt(app, data):
+    take = fans.wav(fans.sound("healthy", seconds=0.3, rate_hz=8000))
+    settings = json.dumps({"label": "x" * len(take)})
+    with files_of_at_most(len(take)):
+        refused = app.teach("healthy", take, settings=settings)
+    assert "cannot write" in refused.json["error"]
+    assert [path.name for path in data.rglob("*") if path.is_file()] == ["machine.json"]
 
 
 def test_damaged_files_cost_only_themselves(app, data):

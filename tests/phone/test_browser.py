@@ -1,103 +1,28 @@
-"""The app in Chromium at a phone's size, with files as its camera and microphone."""
+"""The app in a browser, from the first screen to a diagnosis."""
 
 import math
-import os
-from pathlib import Path
 
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from tests.diagnose import fans
-from tests.phone import scene
+from tests.phone.handset import PATIENCE_MS, SPOT, Phone
 from tests.web.client import ask
 from unshaken.phone import phone_server
-from unshaken.phone.floor import Floor
-
-FLOOR = Floor(width_m=0.8, depth_m=0.6)
-SPOT = (0.25, -1.27, 1.25)
-PATIENCE_MS = 120_000
-# A toast or a second of the countdown can pass between two looks of a busy machine.
-REMEMBER_TEXTS = """
-window.shown = new Set();
-new MutationObserver((changes) => {
-  for (const { addedNodes } of changes) addedNodes.forEach((node) => shown.add(node.textContent));
-}).observe(document, { childList: true, subtree: true });
-"""
-
-
-class Phone:
-    def __init__(self, page, folder):
-        self.page, self.camera, self.microphone = page, folder / "cam.y4m", folder / "mic.wav"
-
-    def stand(self, at, towards=None):
-        """Chromium reads the file anew for each frame, so writing over it moves the camera."""
-        frame = scene.render(FLOOR, at, towards)
-        header = "YUV4MPEG2 W{} H{} F10:1 Ip A1:1 C420jpeg\nFRAME\n".format(*scene.SIZE).encode()
-        with self.camera.open("r+b") as file:
-            file.write(header + frame.tobytes() + b"\x80" * (frame.size // 2))
-
-    def hear(self, condition, seed):
-        fans.write(self.microphone, fans.sound(condition, seed=seed, seconds=6, rate_hz=48_000))
-
-    def tap(self, name):
-        controls = self.page.get_by_role("button", name=name)
-        controls.or_(self.page.get_by_role("link", name=name)).first.click()
-
-    def sees(self, text, shot=None):
-        expect(self.page.get_by_text(text).first).to_be_visible(timeout=PATIENCE_MS)
-        if shot:
-            self.glimpse(shot)
-
-    def glimpse(self, shot):
-        if folder := os.environ.get("SCREENSHOTS"):
-            self.page.screenshot(path=Path(folder, f"{shot}.png"))
-
-    def finds(self, selector):
-        expect(self.page.locator(selector)).to_be_attached(timeout=PATIENCE_MS)
-
-    def has_shown(self, text):
-        return text in self.page.evaluate("[...shown]")
-
-    def name(self, condition, position):
-        self.page.get_by_label("Condition").fill(condition)
-        self.page.get_by_label("Position").fill(position)
-
-    def upload(self, content, name="memo.wav"):
-        file = {"name": name, "mimeType": "audio/wav", "buffer": content}
-        self.page.locator("input[type=file]").set_input_files(file)
 
 
 @pytest.fixture
-def open_phone(launch_browser, tmp_path, request):
+def open_phone(launch_browser, tmp_path):
     def start(server, *, devices):
-        (tmp_path / "cam.y4m").touch()
-        Phone(None, tmp_path).stand(SPOT)
-        fakes = [
-            "--use-fake-ui-for-media-stream",
-            "--use-fake-device-for-media-stream",
-            f"--use-file-for-fake-video-capture={tmp_path / 'cam.y4m'}",
-            f"--use-file-for-fake-audio-capture={tmp_path / 'mic.wav'}",
-            "--autoplay-policy=no-user-gesture-required",
-        ]
-        own = launch_browser(*fakes if devices else ())
-        request.addfinalizer(own.close)
-        page = own.new_page(
-            viewport={"width": 390, "height": 844},
-            is_mobile=True,
-            has_touch=True,
-            ignore_https_errors=True,
-            color_scheme="light" if devices else "dark",
-        )
-        page.set_default_timeout(PATIENCE_MS)
-        page.on("pageerror", lambda error: problems.append(str(error)))
-        page.add_init_script(REMEMBER_TEXTS)
-        page.goto(server.urls[-1])
-        return Phone(page, tmp_path)
+        phones.append(Phone(launch_browser, server.urls[-1], tmp_path, devices=devices))
+        return phones[-1]
 
-    problems = []
+    phones = []
     yield start
-    assert not problems
+    for phone in phones:
+        phone.browser.close()
+        assert not phone.errors
 
 
 @pytest.fixture
@@ -157,7 +82,7 @@ def test_teaching_locating_navigating_and_diagnosing(open_phone, quick_encoder, 
         phone.stand(SPOT)
         phone.hear("blades lost.one", seed=2)
         phone.tap("Record")
-        phone.page.wait_for_function("shown.has('4')")
+        phone.page.wait_for_function("() => shown.has('4')")
         phone.glimpse("11-countdown")
         phone.sees("Likeliest conditions", "12-result")
         assert phone.has_shown("Hold still")

@@ -155,6 +155,12 @@ def test_a_stored_model_opens_whole_and_judges_as_it_did(tmp_path):
     assert presence.read_priors(STORED / "priors.toml").laws["room"]["enter"] == (3, 2400)
 
 
+def test_a_stored_model_of_a_floor_plan_still_locates():
+    model = presence.load(STORED / "format-1-plan.model")
+    on = unshaken.locate(model, log_of(60, VISIT)).steps.on
+    assert (model.measure, on[30].tolist(), on[:20].any()) == (None, [True, False], False)
+
+
 def test_a_pause_is_one_row_and_a_mistyped_node_is_named(cli, files):
     time_s = pl.col("time_s")
     log = log_of(200).filter(~((time_s >= 40) & (pl.col("rx") == "b")))

@@ -3,7 +3,8 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 
-from tests.presence.rooms import SITE, WALK_LABELS, log_of
+import unshaken
+from tests.presence.rooms import SITE, WALK_LABELS, changed, log_of
 from unshaken import InputError, presence
 
 LOG = log_of(10)
@@ -93,6 +94,13 @@ def test_a_log_that_cannot_be_read_says_why(tmp_path, text, message):
 def test_movement_is_a_fluctuation(tmp_path):
     log = presence.read_log(saved(tmp_path, "time_s,tx,rx,movement\n0,a,b,0.25\n"))
     assert log["fluctuation"].to_list() == [0.25]
+
+
+def test_names_match_where_only_some_rows_spell_them_otherwise(model):
+    log, every_third = log_of(30, [(10, 20, "den")]), pl.int_range(pl.len()) % 3 == 0
+    mixed = changed(log, every_third, tx=pl.col("tx").str.to_uppercase(), rx=pl.col("rx") + " ")
+    found, clean = (unshaken.locate(model, one).steps.probability for one in (mixed, log))
+    assert (found == clean).all()
 
 
 def test_numbered_nodes_match_however_a_spreadsheet_wrote_them(model):

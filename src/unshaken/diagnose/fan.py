@@ -1,13 +1,16 @@
 """A simulated desk fan in the paper's six conditions, heard and seen from eight positions."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unshaken.core.arrays import FloatArray
 from unshaken.core.errors import require_choice
-from unshaken.diagnose.takes import Example, Photo, Sound
+from unshaken.core.threads import thread_map
+from unshaken.diagnose.takes import Example, Photo, Sound, Take
 
 RATE_HZ, SECONDS = 16_000, 5.0
 HUB_HEIGHT_M, SIZE_M = 1.0, 0.3
@@ -47,17 +50,14 @@ POSITIONS = {
 
 def simulate_fan(*, runs: int = 1, photos: bool = True, seed: int = 0) -> list[Example]:
     """One sound and one picture of each condition at each position, in each run."""
-    examples = []
-    for run in range(runs):
-        for condition in CONDITIONS:
-            for position in POSITIONS:
-                name, own_seed = str(run + 1), seed * 1000 + run
-                sound = fan_sound(condition, position, seed=own_seed)
-                examples.append(Example(condition, position, sound, name))
-                if photos:
-                    photo = fan_photo(condition, position, seed=own_seed)
-                    examples.append(Example(condition, position, photo, name))
-    return examples
+
+    def example(case: tuple[int, str, str, Callable[..., Take]]) -> Example:
+        run, condition, position, record = case
+        take = record(condition, position, seed=seed * 1000 + run)
+        return Example(condition, position, take, str(run + 1))
+
+    recorders: list[Callable[..., Take]] = [fan_sound, fan_photo] if photos else [fan_sound]
+    return thread_map(example, product(range(runs), CONDITIONS, POSITIONS, recorders))
 
 
 def fan_sound(
@@ -116,8 +116,11 @@ def fan_photo(condition: str, position: str, *, seed: int = 0) -> Photo:
     pixels[:] = np.where((down > 0.27)[..., None], (150, 122, 96), (214, 219, 224))
 
     def paint(outside_m: NDArray[np.floating], colour: tuple[int, int, int]) -> None:
-        cover = np.clip(0.5 - outside_m * metre_px, 0, 1)[..., None]
-        pixels[:] += cover * (np.array(colour, np.float32) - pixels)
+        cover = np.minimum(0.5 - outside_m * metre_px, 1)
+        touched = np.nonzero(cover > 0)
+        pixels[touched] += cover[touched][:, None] * (
+            np.array(colour, np.float32) - pixels[touched]
+        )
 
     facing, sideways = np.cos(np.radians(place.degrees)), np.sin(np.radians(place.degrees))
     flat = across / (facing if abs(facing) > 0.5 else 0.15)

@@ -66,7 +66,9 @@ class Machine:
             model = Model.fit([*known, *added])
             for example, (_, upload) in zip(added, takes, strict=True):
                 upload.keep_in(self._taught / name / example.position)
+                # If a later take finds the disk full, the model must follow those that are kept.
                 known.append(example)
+                self._model = None
             self._model = model
 
     def teach_visit(self, condition: object, visit: str) -> None:

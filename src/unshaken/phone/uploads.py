@@ -56,8 +56,9 @@ class Upload:
         path = folder / f"{new_stamp()}{self.suffix}"
         with atomic_write(path) as scratch:
             scratch.write_bytes(self.content)
-        if self.settings:
-            store(path.with_suffix(".json"), {"microphone": self.settings})
+            # Within the block, or a take that is reported as lost would be learnt at a restart.
+            if self.settings:
+                store(path.with_suffix(".json"), {"microphone": self.settings})
 
 
 def new_stamp() -> str:

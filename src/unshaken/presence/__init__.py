@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 from unshaken.core.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from unshaken.presence.files import read_labels as read_labels
+    from unshaken.presence.files import read_log as read_log
     from unshaken.presence.files import read_priors as read_priors
     from unshaken.presence.files import read_site as read_site
     from unshaken.presence.labels import Label as Label
@@ -23,15 +25,13 @@ if TYPE_CHECKING:
     from unshaken.presence.site import Site as Site
     from unshaken.presence.steps import Steps as Steps
     from unshaken.presence.switching import Switching as Switching
-    from unshaken.presence.tables import read_labels as read_labels
-    from unshaken.presence.tables import read_log as read_log
     from unshaken.presence.tracker import Tracker as Tracker
     from unshaken.presence.tracker import mesh_of as mesh_of
 
 __getattr__, __dir__, __all__ = lazy_exports(
     __name__,
     {
-        "files": ["read_priors", "read_site"],
+        "files": ["read_labels", "read_log", "read_priors", "read_site"],
         "labels": ["Label"],
         "learning.fitting": ["learn"],
         "model": ["PresenceModel", "load"],
@@ -42,7 +42,6 @@ __getattr__, __dir__, __all__ = lazy_exports(
         "site": ["Area", "Site"],
         "steps": ["Steps"],
         "switching": ["Switching"],
-        "tables": ["read_labels", "read_log"],
         "tracker": ["Tracker", "mesh_of"],
     },
 )

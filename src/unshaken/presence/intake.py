@@ -3,17 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from unshaken.core.arrays import BoolArray, FloatArray, IntArray
 from unshaken.core.errors import InputError
-from unshaken.presence.site import Site, places_by_spelling, spelling
+from unshaken.presence.readings import Measure, NodeNumbers, numbered, numbers_in
+from unshaken.presence.site import Site
 
-Measure = Literal["rssi_dbm", "fluctuation"]
-MEASURES: tuple[Measure, ...] = ("rssi_dbm", "fluctuation")
 # A step is finished once the readings have moved on by this much.
 LATENESS_S = 0.5
 # A silence is followed for this many steps. After that, steps resume with the next reading.
@@ -43,43 +41,6 @@ class Block:
     values: FloatArray
 
 
-def measure_of(readings: pl.DataFrame) -> Measure:
-    """Which kind of value a table holds. It must have the other columns of a log too."""
-    found = [measure for measure in MEASURES if measure in readings.columns]
-    if not found or not {"time_s", "tx", "rx"} <= set(readings.columns):
-        raise InputError(
-            f"readings need time_s, tx, rx, and rssi_dbm or fluctuation; these have "
-            f"{', '.join(readings.columns) or 'no columns'}"
-        )
-    if readings["time_s"].dtype.is_temporal():
-        raise InputError("time_s must be in seconds, such as pl.col('time_s').dt.epoch('us') / 1e6")
-    return found[0]
-
-
-def node_numbers(site: Site, readings: pl.DataFrame) -> tuple[IntArray, IntArray]:
-    """Each reading's sender and receiver, or -1 for a name that the site lacks."""
-    return _nodes(readings, places_by_spelling(site.nodes))
-
-
-def _nodes(readings: pl.DataFrame, known: dict[str, int]) -> tuple[IntArray, IntArray]:
-    def numbered(names: pl.Series) -> IntArray:
-        return _mapped(names, {name: known.get(spelling(name), -1) for name in names.unique()})
-
-    return numbered(_text(readings["tx"])), numbered(_text(readings["rx"]))
-
-
-def _text(cells: pl.Series) -> pl.Series:
-    return cells.cast(pl.String).fill_null("")
-
-
-def _mapped(cells: pl.Series, numbers: dict[str, int]) -> IntArray:
-    return cells.replace_strict(numbers, return_dtype=pl.Int64).cast(pl.Int64).to_numpy()
-
-
-def _numbers(cells: pl.Series) -> FloatArray:
-    return cells.cast(pl.Float64, strict=False).to_numpy()
-
-
 class Intake:
     """Holds readings back until their step is over. How they are cut into batches never matters.
 
@@ -99,9 +60,9 @@ class Intake:
         if not 0 <= lateness_s <= LONGEST_SILENCE * step_s:
             longest = LONGEST_SILENCE * step_s
             raise InputError(f"the lateness is {lateness_s:g} s; it must be 0 to {longest:g} s")
-        self._nodes = places_by_spelling(site.nodes)
+        self._node_numbers, self._node_count = NodeNumbers(site), len(site.nodes)
         self._step_s, self._lateness_s = step_s, lateness_s
-        self._keys = links[:, 0] * len(site.nodes) + links[:, 1]
+        self._keys = links[:, 0] * self._node_count + links[:, 1]
         self.channels = list(channels)
         self.dropped: Counter[str] = Counter()
         self.taken = 0
@@ -113,7 +74,7 @@ class Intake:
         """Take readings, in the order in which they arrived."""
         if readings.is_empty():
             return
-        time_s, values = _numbers(readings["time_s"]), _numbers(readings[measure])
+        time_s, values = numbers_in(readings["time_s"]), numbers_in(readings[measure])
         streams, usable = self._streams(readings)
         if measure == "rssi_dbm":
             has_value = (values > _WEAKEST_DBM) & (values < _STRONGEST_DBM)
@@ -188,24 +149,22 @@ class Intake:
         return clock_s
 
     def _streams(self, readings: pl.DataFrame) -> tuple[IntArray, BoolArray]:
-        tx, rx = _nodes(readings, self._nodes)
-        keys = np.minimum(tx, rx) * len(self._nodes) + np.maximum(tx, rx)
+        tx, rx = self._node_numbers(readings["tx"]), self._node_numbers(readings["rx"])
+        keys = np.minimum(tx, rx) * self._node_count + np.maximum(tx, rx)
         links = np.minimum(np.searchsorted(self._keys, keys), len(self._keys) - 1)
         usable = np.ones(len(keys), bool)
         self._drop(usable, (tx < 0) | (rx < 0), "unknown node")
         self._drop(usable, self._keys[links] != keys, "link not in the model")
+        channels = np.zeros(len(keys), np.int64)
         if "channel" in readings.columns:
-            names = _text(readings["channel"])
-            heard = names.filter(pl.Series(usable)).unique(maintain_order=True)
-            numbers = dict.fromkeys(names.unique(), -1) | {n: self._channel(n) for n in heard}
-            channels = _mapped(names, numbers)
+            # A stranger's readings must not use up the channels.
+            channels[usable] = numbered(readings["channel"].filter(usable), self._channel)
         else:
-            channels = np.full(len(keys), self._channel(""))
+            channels[:] = self._channel("")
         self._drop(usable, channels < 0, "too many channels")
         return (channels * len(self._keys) + links) * 2 + (tx > rx), usable
 
     def _channel(self, name: str) -> int:
-        name = spelling(name)
         if name not in self.channels:
             if len(self.channels) == MAX_CHANNELS:
                 return -1

@@ -12,7 +12,8 @@ import numpy as np
 
 from unshaken.core.arrays import FloatArray, IntArray
 from unshaken.core.kernels import kernel
-from unshaken.presence.intake import Block, Measure
+from unshaken.presence.intake import Block
+from unshaken.presence.readings import Measure
 
 # RSSI comes in whole dB. A level between two of them flips with this variance, nobody moving.
 NOISE_FLOOR_DB2 = 0.25

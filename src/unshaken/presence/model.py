@@ -12,9 +12,9 @@ from unshaken.core.files import PathLike
 from unshaken.models.file import ModelFile, load_model, save_model
 from unshaken.presence.inference.rivals import Rivals
 from unshaken.presence.inference.sight import Sight
-from unshaken.presence.intake import MEASURES, Measure
 from unshaken.presence.meter import Baselines
 from unshaken.presence.rates import RATES
+from unshaken.presence.readings import MEASURES, Measure
 from unshaken.presence.site import Site
 
 FORMAT_VERSION = 1

@@ -15,10 +15,11 @@ from unshaken.presence.inference.mesh import Mesh
 from unshaken.presence.inference.propagation import BeliefPropagation
 from unshaken.presence.inference.sight import Sight
 from unshaken.presence.inference.variational import VariationalBayes
-from unshaken.presence.intake import LATENESS_S, Block, Intake, Measure, measure_of
+from unshaken.presence.intake import LATENESS_S, Block, Intake
 from unshaken.presence.meter import Meter
 from unshaken.presence.model import PresenceModel
 from unshaken.presence.rates import BOUNDS
+from unshaken.presence.readings import Measure, measure_of
 from unshaken.presence.steps import Steps
 from unshaken.presence.switching import Switches, Switching
 

@@ -9,9 +9,10 @@ import polars as pl
 from unshaken.core.arrays import FloatArray, IntArray
 from unshaken.core.errors import InputError
 from unshaken.core.wording import counted, duration
-from unshaken.formats.draft import listed
-from unshaken.presence.intake import LATENESS_S, Measure, measure_of
-from unshaken.presence.site import Site, places_by_spelling, spelling
+from unshaken.formats.wording import listed
+from unshaken.presence.intake import LATENESS_S
+from unshaken.presence.readings import Measure, NodeNumbers, measure_of
+from unshaken.presence.site import Site
 
 # Links that are heard this many steps apart would count as dead between their readings.
 _SLOWEST_STEPS = 15
@@ -95,9 +96,8 @@ def require_pace(log: pl.DataFrame, step_s: float) -> None:
 
 def unknown_nodes(site: Site, log: pl.DataFrame) -> list[str]:
     """The names in a log that the site lacks."""
-    known = places_by_spelling(site.nodes)
-    names = {name for end in ("tx", "rx") for name in log[end].drop_nulls().unique()}
-    return sorted(str(name) for name in names if spelling(name) not in known)
+    names = pl.concat(log[end].drop_nulls().unique().cast(pl.String) for end in ("tx", "rx"))
+    return sorted(set(names.filter(NodeNumbers(site)(names) < 0)))
 
 
 def describe_dropped(dropped: Mapping[str, int], unknown: Sequence[str] = ()) -> str:

@@ -5,7 +5,9 @@ from unshaken.diagnose.evaluation import Evaluation
 from unshaken.report.page import write_page
 
 
-def write_evaluation(path: PathLike, evaluation: Evaluation, *, title: str) -> None:
+def write_diagnosis_page(
+    evaluation: Evaluation, path: PathLike, *, title: str = "Diagnosis"
+) -> None:
     """Write the confusion matrix and each position's precision and recall."""
     positions = [
         (score.position, score.modality, f"{score.precision:.3f}", f"{score.recall:.3f}")

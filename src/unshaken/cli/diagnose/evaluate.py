@@ -59,9 +59,9 @@ def command(
             examples, learn=learn, teach=teach, clip_s=clip_s, progress=progress
         )
     if report:
-        from unshaken.report.diagnosis import write_evaluation
+        from unshaken.report.diagnosis import write_diagnosis_page
 
-        write_evaluation(report, result, title=folder.resolve().name)
+        write_diagnosis_page(result, report, title=folder.resolve().name)
 
     def show() -> None:
         show_evaluation(result)

@@ -34,20 +34,26 @@ def q_network(outputs: int) -> nn.Sequential:
 def explore(
     environment: Environment, *, seed: int = 0, progress: Progress = no_progress
 ) -> tuple[int, ...]:
-    """Train for 100 episodes and return the views that the last one visited."""
+    """Train for 100 episodes, and return the views of the best walk of the trained network.
+
+    Views may differ by less than the network's error, so that its last walk is a matter of luck.
+    It therefore also walks without chance after each episode of the second half.
+    """
     random = np.random.default_rng(seed)
     with torch.random.fork_rng([]):
         torch.manual_seed(seed)
         agent = _Agent(environment)
-    visited: list[int] = []
+    walks = []
     for episode in range(EPISODES):
         done = episode / EPISODES
         progress("Training the DQN", done)
         chance = max(1 - done / _EXPLORING_SHARE, 0)
-        visited = agent.walk(chance, random)
+        agent.walk(chance, random)
         for _ in range(_UPDATES_PER_EPISODE):
             agent.learn(_LEARNING_RATES[0] ** (1 - done) * _LEARNING_RATES[1] ** done)
-    return tuple(visited)
+        if episode >= EPISODES // 2:
+            walks.append(agent.walk(0, random))
+    return tuple(max(walks, key=environment.reward))
 
 
 class _Agent:

@@ -12,7 +12,6 @@ from unshaken.core.progress import Progress, no_progress
 from unshaken.presence import geometry
 from unshaken.presence.inference.rivals import Rivals
 from unshaken.presence.inference.sight import Sight
-from unshaken.presence.intake import measure_of, node_numbers
 from unshaken.presence.learning import advice, discriminant, visibility
 from unshaken.presence.learning.plan import FAINTEST, LEAST_LEAKS, Ladder, View, planned_view
 from unshaken.presence.learning.walk import Walk, measure_walk
@@ -25,6 +24,7 @@ from unshaken.presence.model import (
     link_names,
 )
 from unshaken.presence.rates import DEFAULT_PRIORS, Priors
+from unshaken.presence.readings import NodeNumbers, measure_of
 from unshaken.presence.site import Site
 from unshaken.presence.whole_log import describe_dropped, unexpected, unknown_nodes
 
@@ -90,7 +90,7 @@ def _links(site: Site, log: pl.DataFrame | None) -> IntArray:
             raise InputError(f"no two nodes are within {_RANGE_M:g} m; give the plan in metres")
         return links
     heard = log.select("tx", "rx").unique(maintain_order=True)
-    pairs = np.sort(np.column_stack(node_numbers(site, heard)), axis=1)
+    pairs = np.sort(np.column_stack(list(map(NodeNumbers(site), heard))), axis=1)
     links = np.unique(pairs[(pairs[:, 0] >= 0) & (pairs[:, 0] < pairs[:, 1])], axis=0)
     if not len(links):
         found = " and ".join(map(repr, heard.row(0))) if len(heard) else "none"

@@ -10,9 +10,10 @@ from unshaken.core.arrays import FloatArray, IntArray
 from unshaken.core.errors import InputError
 from unshaken.core.wording import counted
 from unshaken.formats.limits import max_bytes
-from unshaken.presence.intake import Block, Intake, Measure
+from unshaken.presence.intake import Block, Intake
 from unshaken.presence.labels import label_steps
 from unshaken.presence.meter import NOISE_FLOOR_DB2, Baselines, Meter, Metered
+from unshaken.presence.readings import Measure
 from unshaken.presence.site import EMPTY, Site
 from unshaken.presence.whole_log import describe_dropped, require_pace
 

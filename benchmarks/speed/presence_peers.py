@@ -1,21 +1,28 @@
-"""One step of the chapter's model in PGMax or pyAgrum. `presence_speed.py` runs this script in
-the peers' own environment: PEER PROBLEM.npz prints the seconds and each area's chance of motion.
-"""
+"""One step of the chapter's model in PGMax and in pyAgrum: each area's chance of motion."""
 
-import json
-import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from timing import best_seconds
+
+from unshaken.core.arrays import FloatArray, IntArray
 
 # Each of our three sweeps is two hops: from an area to its edges, and through the OR.
 ITERATIONS = 6
 _NEVER = -50.0
 
 
-def pgmax_step(problem: Any) -> Callable[[], Any]:
+class Problem(NamedTuple):
+    """Edges with their `visibility`, each area's `prior` of motion, and each link's evidence."""
+
+    edge_links: IntArray
+    edge_areas: IntArray
+    visibility: FloatArray
+    prior: FloatArray
+    log_ratios: FloatArray
+
+
+def pgmax_step(problem: Problem) -> Callable[[], FloatArray]:
     import jax
     import jax.extend
 
@@ -23,8 +30,8 @@ def pgmax_step(problem: Any) -> Callable[[], Any]:
     jax.lib.xla_bridge = jax.extend.backend
     from pgmax import fgraph, fgroup, infer, vgroup
 
-    links, areas, seen = problem["edge_links"], problem["edge_areas"], problem["visibility"]
-    sizes = len(problem["prior"]), len(links), len(problem["log_ratios"])
+    links, areas, seen = problem.edge_links, problem.edge_areas, problem.visibility
+    sizes = len(problem.prior), len(links), len(problem.log_ratios)
     moving, visible, stirred = (vgroup.NDVarArray(num_states=2, shape=(n,)) for n in sizes)
     graph = fgraph.FactorGraph(variable_groups=[moving, visible, stirred])
     potentials = np.stack([0 * seen, 0 * seen + _NEVER, np.log1p(-seen), np.log(seen)], axis=1)
@@ -45,30 +52,27 @@ def pgmax_step(problem: Any) -> Callable[[], Any]:
         state = solver.run(state, num_iters=ITERATIONS, damping=0.0, temperature=1.0)
         return infer.get_marginals(solver.get_beliefs(state))[moving][:, 1]
 
-    return lambda: np.asarray(step(problem["prior"], problem["log_ratios"]))
+    return lambda: np.asarray(step(problem.prior, problem.log_ratios))
 
 
-def pyagrum_step(problem: Any) -> Callable[[], Any]:
+def pyagrum_step(problem: Problem) -> Callable[[], FloatArray]:
     import pyagrum
 
     net = pyagrum.BayesNet()
-    movers = [net.add(f"area{n}", 2) for n in range(len(problem["prior"]))]
-    for mover, chance in zip(movers, problem["prior"].tolist(), strict=True):
+    movers = [net.add(f"area{n}", 2) for n in range(len(problem.prior))]
+    for mover, chance in zip(movers, problem.prior.tolist(), strict=True):
         net.cpt(mover).fillWith([1 - chance, chance])
     sensors = [
         net.addNoisyORNet(pyagrum.LabelizedVariable(f"link{n}", "", 2), 0.0)
-        for n in range(len(problem["log_ratios"]))
+        for n in range(len(problem.log_ratios))
     ]
-    edges = (problem[name].tolist() for name in ("edge_links", "edge_areas", "visibility"))
+    edges = (column.tolist() for column in problem[:3])
     for link, area, seen in zip(*edges, strict=True):
         net.addWeightedArc(movers[area], sensors[link], seen)
     solver = pyagrum.LazyPropagation(net)
     # Scaled by each link's own evidence, or their product would underflow.
-    unseen = np.log1p(-problem["prior"][problem["edge_areas"]] * problem["visibility"])
-    quiet, ratios = (
-        np.exp(np.bincount(problem["edge_links"], unseen)),
-        np.exp(problem["log_ratios"]),
-    )
+    unseen = np.log1p(-problem.prior[problem.edge_areas] * problem.visibility)
+    quiet, ratios = np.exp(np.bincount(problem.edge_links, unseen)), np.exp(problem.log_ratios)
     likelihoods = np.c_[np.ones(len(ratios)), ratios] / (quiet + (1 - quiet) * ratios)[:, None]
 
     def step() -> Any:
@@ -76,8 +80,3 @@ def pyagrum_step(problem: Any) -> Callable[[], Any]:
         return np.array([solver.posterior(mover)[1] for mover in movers])
 
     return step
-
-
-if __name__ == "__main__":
-    run = {"PGMax": pgmax_step, "pyAgrum": pyagrum_step}[sys.argv[1]](dict(np.load(sys.argv[2])))
-    print(json.dumps({"seconds": best_seconds(run, cpu=True), "moving": run().tolist()}))
