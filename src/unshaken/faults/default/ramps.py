@@ -40,6 +40,11 @@ class Signs(NamedTuple):
         """Of the middle of each group, in ticks."""
         return np.cumsum(self.ticks) - self.ticks / 2
 
+    @property
+    def steady_odds(self) -> FloatArray:
+        """For each direction, those of the likeliest error that has kept its size up to now."""
+        return np.asarray(np.cumsum(self.odds, axis=1).max(axis=(1, 2)))
+
 
 class Posterior(NamedTuple):
     """The `weights` of ramps that began `ages` ticks ago, have reached `wears` and last `lives`.
@@ -71,13 +76,13 @@ def posterior(signs: Signs, faulty_share: float) -> Posterior:
     onsets = edges[possible][:, None]
     lives = onsets / _WEARS ** (1 / _POWERS)
     prior = _prior(lives) * (signs.ticks / edges)[possible][:, None]
-    fits = _fits(signs, onsets)
+    fits = _fits(signs.odds[signs.steady_odds.argmax()], signs.ages, onsets)
     rivals = np.cumsum(_passing_faults(signs, faulty_share))[possible][:, None]
-    scores = fits - rivals + np.log(prior / (prior.sum() * len(fits)))
+    scores = fits - rivals + np.log(prior / (prior.sum() * len(signs.odds)))
     weights = np.exp(scores - scores.max())
     against_faults = scores.max() + np.log(weights.sum())
     kept = np.nonzero(weights > _NEGLIGIBLE)
-    _, power, onset, wear = kept
+    power, onset, wear = kept
     shares = weights[kept] / weights[kept].sum()
     odds = float(shares @ fits[kept]), float(against_faults)
     return Posterior(shares, onsets[onset, 0], _WEARS[wear], lives[power, onset, wear], *odds)
@@ -90,19 +95,18 @@ def _prior(lives: FloatArray) -> FloatArray:
     return _POWER_SHARES * stage * life
 
 
-def _fits(signs: Signs, onsets: FloatArray) -> FloatArray:
-    """The log odds of each ramp: directions by powers by onsets by wears.
+def _fits(odds: FloatArray, ages: FloatArray, onsets: FloatArray) -> FloatArray:
+    """The log odds of each ramp in one direction: powers by onsets by wears.
 
     Sizes rise in equal ratios, so a group's odds for all wears lie side by side in its row, as
     many steps from the end as the error was smaller then.
     """
-    grown = np.maximum(1 - signs.ages / onsets, np.finfo(float).tiny)
+    grown = np.maximum(1 - ages / onsets, SIZES[0] / SIZES[-1] / _SIZE_STEP).T
     steps_back = np.rint(-_POWERS * np.log(grown) / np.log(_SIZE_STEP)).astype(np.intp)
-    padded = np.zeros((*signs.odds.shape[:2], _WEAR_COUNT + len(SIZES)), np.float32)
-    padded[..., _WEAR_COUNT:] = signs.odds
-    rows = sliding_window_view(padded, _WEAR_COUNT, axis=2)
-    chosen = rows[:, np.arange(len(signs.ticks)), np.maximum(len(SIZES) - steps_back, 0)]
-    return np.asarray(chosen.sum(axis=3), np.float64)
+    padded = np.zeros((len(odds), _WEAR_COUNT + len(SIZES)), np.float32)
+    padded[:, _WEAR_COUNT:] = odds
+    rows, groups = sliding_window_view(padded, _WEAR_COUNT, axis=1), np.arange(len(odds))[:, None]
+    return np.asarray(rows[groups, np.maximum(len(SIZES) - steps_back, 0)].sum(axis=1), np.float64)
 
 
 def _passing_faults(signs: Signs, faulty_share: float) -> FloatArray:

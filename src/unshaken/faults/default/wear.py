@@ -23,7 +23,7 @@ _LEAST_SEEN = 0.2
 # The bounds of each kind's threshold. Evidence beyond them comes from real defects in the healthy
 # logs; but a sound sensor, such as a thermometer, can part far from its virtual sensor.
 _LEAST_EVIDENCE, _MOST_EVIDENCE = (4.0, 15.0, 3.0), (80.0, 60.0, 12.0)
-# A healthy log is tried at this many endings. Ramps this far short of passing count too.
+# A healthy log is tried at this many endings. Ramps this many log odds short count too.
 _TRIAL_ENDINGS, _NEAR_MISS = 40, 2.5
 
 # A virtual sensor's errors linger for `_MEMORY_TICKS` and have Student's tails. A group counts
@@ -57,14 +57,12 @@ OWN_LOG_NORMS = Norms(quick=4, slow=2, spikes=0.005, thresholds=(25, 60, 30), le
 class Ramp(NamedTuple):
     """Wear of one kind, which began `age` ticks ago and has used the share `wear` of the limit.
 
-    `evidence` is its log odds against health, and `margin` by how much it beats passing faults.
-    The segmenter has `seen` a share of it. `left` is the earliest, likeliest and latest number
-    of ticks until failure.
+    `evidence` is its log odds against health, and the segmenter has `seen` a share of it. `left`
+    is the earliest, likeliest and latest number of ticks until failure.
     """
 
     kind: FaultKind
     evidence: float
-    margin: float
     seen: float
     age: float
     wear: float
@@ -78,8 +76,7 @@ class Ramp(NamedTuple):
 
 def worn(sums: FloatArray, norms: Norms, limit: float) -> Ramp | None:
     """The wear in a sensor's entries, if any. `limit` is a share of its range."""
-    passed = (ramp for ramp in _ramps(sums, norms, limit) if ramp.margin > 0)
-    best = max(passed, key=lambda ramp: ramp.seen, default=None)
+    best = max(_ramps(sums, norms, limit), key=lambda ramp: ramp.seen, default=None)
     return best if best and _BARELY_WORN < best.wear < _LONG_FAILED else None
 
 
@@ -88,12 +85,13 @@ def learn_norms(healthy: Sequence[FloatArray]) -> Norms:
     sums = np.vstack(healthy)
     variances = _variances(sums[sums[:, ledger.VOUCHED] > 0])
     norms = Norms(*variances, _spike_rate(sums), _LEAST_EVIDENCE, _LEAST_SEEN)
+    lenient = norms._replace(least_seen=_LEAST_SEEN - _NEAR_MISS / _SEEN_ODDS)
     every = max(len(sums) // _TRIAL_ENDINGS, 2 * YOUNGEST_TICKS // ledger.ENTRY_TICKS)
     endings = [log[:stop] for log in healthy for stop in range(len(log), 0, -every)]
     reached = np.zeros((len(endings), len(WEAR_KINDS)))
     for row, ending in zip(reached, endings, strict=True):
-        for ramp in _ramps(ending, norms, DEFAULT_LIMIT):
-            row[WEAR_KINDS.index(ramp.kind)] = ramp.evidence * (ramp.margin > -_NEAR_MISS)
+        for ramp in _ramps(ending, lenient, DEFAULT_LIMIT):
+            row[WEAR_KINDS.index(ramp.kind)] = ramp.evidence
     thresholds = np.clip(np.percentile(reached, 97, axis=0), _LEAST_EVIDENCE, _MOST_EVIDENCE)
     return norms._replace(thresholds=tuple(thresholds.tolist()))
 
@@ -119,7 +117,7 @@ def _spike_rate(sums: FloatArray) -> float:
 
 
 def _ramps(sums: FloatArray, norms: Norms, limit: float) -> Iterator[Ramp]:
-    """The likeliest wear of each kind whose evidence beats its threshold."""
+    """The likeliest wear of each kind that beats both health and passing faults."""
     groups = _by_age(sums)
     recent = np.cumsum(groups[:, : ledger.NOISE.start], axis=0).T
     edges = recent[ledger.TICKS]
@@ -132,30 +130,30 @@ def _ramps(sums: FloatArray, norms: Norms, limit: float) -> Iterator[Ramp]:
             continue
         signs = Signs(groups[:, ledger.TICKS], rules.odds(groups, norms, limit))
         # A steady error is far quicker to fit, and explains well over half of what a ramp does.
-        if np.cumsum(signs.odds, axis=1).max() > threshold / 2:
-            ramp = _weighed(kind, posterior(signs, rules.faulty_share), recent, norms, limit)
-            if ramp and ramp.evidence > threshold:
+        if signs.steady_odds.max() > threshold / 2:
+            fit = posterior(signs, rules.faulty_share)
+            if fit.against_health > threshold and (ramp := _ramp(kind, fit, recent, norms, limit)):
                 yield ramp
 
 
-def _weighed(
+def _ramp(
     kind: FaultKind, fit: Posterior, recent: FloatArray, norms: Norms, limit: float
 ) -> Ramp | None:
-    """`recent` is each column of the ledger, summed from now back to the end of each group."""
+    """None if passing faults are likelier. `recent` has each column summed from now backwards."""
     rules, age, wear = _RULES[kind], float(fit.weights @ fit.ages), float(fit.weights @ fit.wears)
     ticks, votes = recent[ledger.TICKS], ledger.VOTES[kind]
     earlier = min(2 * age, ticks[-1])
     ages = age, min(age, (1 - _LEAST_BASELINE) * earlier), earlier
     during, after_baseline, with_baseline = np.array([np.interp(ages, ticks, r) for r in recent]).T
-    if with_baseline[ledger.SPIKES] < rules.fewest_spikes:
-        return None
     # What the segmenter saw before the onset as well is a lasting fault, or the sensor's nature.
     baseline = with_baseline - after_baseline
     seen = max(float(during[votes] / age - baseline[votes] / baseline[ledger.TICKS]), 0)
-    margin = fit.against_faults + _SEEN_ODDS * (seen - norms.least_seen) - rules.least_odds
+    odds = fit.against_faults + _SEEN_ODDS * (seen - norms.least_seen)
+    if odds < rules.least_odds or with_baseline[ledger.SPIKES] < rules.fewest_spikes:
+        return None
     lingering = np.sqrt(norms.slow * during[ledger.VOUCHED] / max(during[ledger.WEIGHT], 1))
     doubt = np.hypot(rules.scale_doubt, rules.bias * lingering / (wear * limit))
-    return Ramp(kind, fit.against_health, margin, seen, age, wear, fit.ticks_left(doubt))
+    return Ramp(kind, fit.against_health, seen, age, wear, fit.ticks_left(doubt))
 
 
 def _by_age(sums: FloatArray) -> FloatArray:

@@ -20,7 +20,7 @@ _SELF_EVIDENT = ("dropout", "timing")
 # Wear takes this many beats from onset to failure, and the log stops this far into it.
 _LIFE_BEATS, _LIFE_SEEN = (150, 1200), (0.25, 0.9)
 _SOUND_SHARE = 0.3  # of the log, at least, comes before the onset
-_HISTORY_BEATS = 10_000  # at most, so that a trial's cost does not grow with the log
+_HISTORY_BEATS = 4000  # at most, so that a trial's cost does not grow with the log
 
 
 @dataclass(frozen=True)
