@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from unshaken.core.arrays import FloatArray
-from unshaken.workflows.trends.course import Course, Effect, course_of, effect
+from unshaken.workflows.trends.course import Course, course_of, effect
 from unshaken.workflows.trends.history import History
 from unshaken.workflows.trends.witnesses import Witness, witnesses
 
@@ -46,7 +46,7 @@ class Inquiry:
             self._blamed[sensor] = culprit
             del heard[sensor]
             for other, accounts in heard.items():
-                if any(sensor in self._helpers(account.witness) for account in accounts):
+                if not accounts or any(sensor in self._helpers(a.witness) for a in accounts):
                     heard[other] = self._hear(other)
         steady = {
             sensor: min(accounts, key=_preference) for sensor, accounts in heard.items() if accounts
@@ -81,10 +81,8 @@ class Inquiry:
             yield witness.duty
 
     def _helpers(self, witness: Witness) -> Collection[int]:
-        if witness.reference != "model":
-            return witness.leans_on
-        vouchers = self._history.sensors[witness.sensor].vouched_by
-        return [i for i, sensor in enumerate(self._history.sensors) if sensor.name in vouchers]
+        is_model = witness.reference == "model"
+        return self._history.vouchers(witness.sensor) if is_model else witness.leans_on
 
     def _culprit(self, suspect: Account, heard: dict[int, list[Account]]) -> Account:
         """The suspect, or a helper of its witness whose own drift explains more."""
@@ -118,17 +116,30 @@ class Inquiry:
             if not seen:
                 return np.inf
             size_of_helper = max(seen, key=abs)
-        return self._support(sensor, helper, shape, size) - self._support(
-            helper, sensor, shape, size_of_helper
-        )
+        against = self._support(helper, sensor, suspect, size_of_helper)
+        return self._support(sensor, helper, suspect, size) - against
 
-    def _support(self, sensor: int, without: int, shape: FloatArray, size: float) -> float:
-        """The log odds that a sensor moved by `size` and not by nothing."""
-        others = witnesses(self._history, sensor, {*self._blamed, without})
-        effects = [effect(witness.bias, shape) for witness in others]
-        seen = min(effects, key=lambda found: found.error, default=Effect(0.0, np.inf))
-        if_moved = (seen.size - size) / np.hypot(seen.error, _SLOPE_ERROR * size)
-        return float(seen.certainty**2 - if_moved**2) / 2
+    def _support(self, sensor: int, without: int, suspect: Account, size: float) -> float:
+        """The log odds that a sensor moved by `size` and not by nothing.
+
+        A witness that saw the move outweighs one that did not: a gain leaves a rest at zero alone.
+        """
+        is_gain, shape = suspect.witness.reference == "gain", suspect.course.shape
+        seen = [
+            effect(witness.bias, shape)
+            for witness in witnesses(self._history, sensor, {*self._blamed, without})
+            if witness.reference == "gain" or not is_gain
+        ]
+        odds = [
+            (
+                one.certainty**2
+                - (one.size - size) ** 2 / (one.error**2 + (_SLOPE_ERROR * size) ** 2)
+            )
+            / 2
+            for one in seen
+        ]
+        best = max(odds, default=0.0)
+        return best if best > _CLEARED else min(odds, default=0.0)
 
 
 def _preference(account: Account) -> tuple[bool, bool, float]:

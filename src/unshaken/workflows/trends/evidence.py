@@ -17,6 +17,7 @@ def evidence(history: History, account: Account, steps: Sequence[Step], numbers:
     subject = {
         "model": "Against the model's virtual sensor, its reading",
         "neighbours": f"Against {helpers}, its reading",
+        "gain": f"Against {helpers}, its reading at full scale",
         "rest": "The lowest value, at which it rests,",
         "centre": "The value that it centres on",
     }[witness.reference]

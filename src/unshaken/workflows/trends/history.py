@@ -67,6 +67,11 @@ class History:
         )
         return cls(tuple(sensors), levels, model_bias / limit[:, None])
 
+    def vouchers(self, sensor: int) -> list[int]:
+        """The sensors that feed this one's virtual sensor in the model."""
+        names = self.sensors[sensor].vouched_by
+        return [index for index, other in enumerate(self.sensors) if other.name in names]
+
     @cached_property
     def means(self) -> FloatArray:
         """Sensors by drives."""

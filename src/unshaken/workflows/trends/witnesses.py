@@ -11,7 +11,7 @@ from unshaken.core.arrays import FloatArray
 from unshaken.workflows.trends.history import History, mean, percentile
 from unshaken.workflows.trends.sketch import ROWS
 
-Reference = Literal["model", "neighbours", "rest", "centre"]
+Reference = Literal["model", "neighbours", "gain", "rest", "centre"]
 
 _MOST_NEIGHBOURS = 4
 # A further neighbour must explain this share of what is left, and all together this of the whole.
@@ -22,8 +22,8 @@ _RIDGE = 1e-5
 _MOST_FITTED_ROWS = 16_000
 _FEWEST_ROWS = ROWS // 4
 # A sensor rests at its lowest value if this share of its readings lie this near, in limits.
-_REST_PERCENTILE, _LEAST_RESTING, _NEAR = 3, 0.08, 0.05
-_FIRST_DRIVES = 5
+_REST_PERCENTILE, _LEAST_RESTING, _NEAR = 3, 0.05, 0.02
+_FIRST_DRIVES, _ENDS = 5, (1, 99)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +45,7 @@ def witnesses(history: History, sensor: int, without: Collection[int] = ()) -> l
     """All that can be said of a sensor without the help of those in `without`."""
     found = (
         by_model(history, sensor, without),
-        _by_neighbours(history, sensor, without),
+        *_by_neighbours(history, sensor, without),
         _by_own_level(history, sensor),
     )
     return [witness for witness in found if witness]
@@ -53,37 +53,59 @@ def witnesses(history: History, sensor: int, without: Collection[int] = ()) -> l
 
 def by_model(history: History, sensor: int, without: Collection[int]) -> Witness | None:
     """What the model found in each drive, unless one of `without` feeds its virtual sensor."""
-    vouchers, bias = history.sensors[sensor].vouched_by, history.model_bias[sensor]
-    if np.isnan(bias).all() or any(history.sensors[other].name in vouchers for other in without):
+    vouchers, bias = history.vouchers(sensor), history.model_bias[sensor]
+    is_misled = any(other in vouchers for other in without)
+    if np.isnan(bias).all() or is_misled or not _knows_the_season(history, sensor, vouchers):
         return None
     return Witness(sensor, "model", bias, duty=history.means[sensor] - bias)
 
 
-def _by_neighbours(history: History, sensor: int, without: Collection[int]) -> Witness | None:
+def _by_neighbours(history: History, sensor: int, without: Collection[int]) -> list[Witness]:
     """A virtual sensor learned from the movements within drives, each about its own mean.
 
     A bias that is steady for a drive is no such movement, so all drives can teach it, of every
     season and route, and however far a drift has come.
     """
     chosen = _neighbours(history, sensor, without)
-    if not chosen:
-        return None
+    if not chosen or not _knows_the_season(history, sensor, chosen):
+        return []
     inputs = history.levels[chosen] - mean(history.means[chosen])[:, None, None]
     products = [a * b for a, b in combinations_with_replacement(inputs, 2)]
     table = np.stack([*inputs, *products, history.levels[sensor]])
     complete = np.isfinite(table[:-1].sum(axis=0) + table[-1])
     complete &= complete.sum(axis=1, keepdims=True) >= _FEWEST_ROWS
     if not complete.any():
-        return None
+        return []
     table[:, ~complete] = np.nan
     means = mean(table)
     drives, moments = (a[:: complete.sum() // _MOST_FITTED_ROWS + 1] for a in np.nonzero(complete))
     weights = _robust_fit(table[:, drives, moments] - means[:, drives])
     expected = np.tensordot(weights, table[:-1], 1)
+    errors, duty = table[-1] - expected, mean(expected)
+    # Where drives differ by more than each covers, what is learned within them does not carry.
+    if np.nanvar(duty) > np.nanvar(expected - duty[:, None]):
+        return []
     slopes = dict(zip(chosen, weights.tolist(), strict=False))
-    return Witness(
-        sensor, "neighbours", percentile(table[-1] - expected, 50), slopes, mean(expected)
-    )
+    return [
+        Witness(sensor, "neighbours", percentile(errors, 50), slopes, duty),
+        Witness(sensor, "gain", _at_full_scale(errors, expected, mean(means[-1])), slopes, duty),
+    ]
+
+
+def _at_full_scale(errors: FloatArray, expected: FloatArray, usual: FloatArray) -> FloatArray:
+    """Each drive's line through its errors, at the end of the range that is further from zero."""
+    ends = np.array([percentile(expected.ravel(), rank) for rank in _ENDS])
+    end = ends[np.argmax(np.abs(ends - mean(expected.ravel()) + usual))]
+    moves, middle = expected - mean(expected)[:, None], percentile(errors, 50)[:, None]
+    errors = np.clip(errors, middle - 1, middle + 1)
+    slopes = mean(moves * errors) / (mean(moves**2) + _RIDGE)
+    return mean(errors) + slopes * (end - mean(expected))
+
+
+def _knows_the_season(history: History, sensor: int, helpers: Collection[int]) -> bool:
+    """A temperature follows the weather, which only another temperature can allow for."""
+    is_helped = any(history.sensors[helper].is_temperature for helper in helpers)
+    return is_helped or not history.sensors[sensor].is_temperature
 
 
 def _neighbours(history: History, sensor: int, without: Collection[int]) -> list[int]:
