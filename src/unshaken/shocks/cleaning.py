@@ -1,13 +1,14 @@
 """Keeping a sensor's own errors out of the ride: glitches, spikes and faulty stretches."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from unshaken.core.arrays import FloatArray, runs
 from unshaken.core.channel import Channel
-from unshaken.core.findings import Fault, NotEvaluated
+from unshaken.core.findings import Fault
 from unshaken.core.kernels import kernel
 
 # Through these the vibration cannot be trusted. A clipped shock is still a shock.
@@ -26,30 +27,52 @@ _SPIKE_STEPS = 7
 BRIDGED_SAMPLES, BRIDGED_S = 3, 0.005
 # No accelerometer reads this in any unit, and its square must stay finite in single precision.
 ABSURD = 1e15
-_SPIKE_CONTEXT, _CHUNK = 24, 1 << 16
+_SPIKE_CONTEXT = 24
+# No sample further away than this, or than a bridge is long, has a say in another's cleaning.
+_REACH = 256
 
 
-def cleaned(
-    channel: Channel, faults: Iterable[Fault]
-) -> tuple[FloatArray, int, list[NotEvaluated]]:
-    """A copy of the values, the number of glitches bridged in it, and the stretches set to NaN."""
-    time, values = channel.require_time(), channel.values.copy()
-    glitches = _drop_glitches(values, _smallest_glitch(values))
-    spans = []
-    for fault in (fault for fault in faults if fault.channel == channel.name):
-        if fault.kind == "spike":
-            _drop_spikes(values, time.between(fault.start_s, fault.end_s))
-        spans += _masked_spans(fault)
-    _bridge(values, max(BRIDGED_SAMPLES, round(BRIDGED_S * (time.rate_hz or 0))))
-    masked = []
-    for start_s, end_s in np.clip(spans, time.start_s, time.end_s).tolist():
-        values[time.between(start_s, end_s)] = np.nan
-        reason = "not searched for shocks while the sensor is faulty"
-        masked.append(NotEvaluated(channel.name, reason, start_s, end_s))
-    return values, glitches, masked
+@dataclass(frozen=True)
+class Cleaner:
+    """For one axis: the jump that a glitch must exceed, and the most samples to bridge."""
+
+    smallest_glitch: float
+    longest_bridge: int
+
+    @classmethod
+    def of(cls, channel: Channel) -> "Cleaner":
+        longest = max(BRIDGED_SAMPLES, round(BRIDGED_S * (channel.rate_hz or 0)))
+        return cls(_smallest_glitch(channel.values), longest)
+
+    @property
+    def reach(self) -> int:
+        return _REACH + self.longest_bridge
+
+    def cleaned(
+        self, channel: Channel, rows: slice, faults: Iterable[Fault]
+    ) -> tuple[FloatArray, int]:
+        """A copy of `rows`, NaN where `faults` mask them, and the glitches after its first row."""
+        time, first = channel.require_time(), max(rows.start - self.reach, 0)
+        values = channel.values[first : rows.stop + self.reach].copy()
+
+        def within(start_s: float, end_s: float) -> slice:
+            span = time.between(start_s, end_s)
+            return slice(max(span.start - first, 0), min(max(span.stop - first, 0), len(values)))
+
+        core = slice(rows.start - first, rows.stop - first)
+        counted = core.start + bool(rows.start)
+        glitches = _drop_glitches(values, self.smallest_glitch, counted, core.stop)
+        own = [fault for fault in faults if fault.channel == channel.name]
+        for span in (within(f.start_s, f.end_s) for f in own if f.kind == "spike"):
+            if span.start < span.stop:
+                _drop_spikes(values, span)
+        _bridge(values, self.longest_bridge)
+        for start_s, end_s in (span for fault in own for span in masked_spans(fault)):
+            values[within(start_s, end_s)] = np.nan
+        return values[core], glitches
 
 
-def _masked_spans(fault: Fault) -> list[tuple[float, float]]:
+def masked_spans(fault: Fault) -> list[tuple[float, float]]:
     if fault.kind in MASKED_KINDS:
         spans = [(fault.start_s, fault.end_s)]
     elif fault.kind in JUMPING_KINDS:
@@ -69,13 +92,13 @@ def _smallest_glitch(values: FloatArray) -> float:
 
 
 @kernel
-def _drop_glitches(values: FloatArray, smallest: float) -> int:
-    """Set each lone glitch and each absurd value to NaN, and count them."""
+def _drop_glitches(values: FloatArray, smallest: float, first: int, stop: int) -> int:
+    """Set each lone glitch and each absurd value to NaN, and count those `first` to `stop`."""
     count, dropped = len(values), 0
     for i in range(count):
         if abs(values[i]) > ABSURD:
             values[i] = np.nan
-            dropped += 1
+            dropped += first <= i < stop
             continue
         before = values[i - 1] if i > 0 else values[min(1, count - 1)]
         after = values[i + 1] if i + 1 < count else before
@@ -92,7 +115,7 @@ def _drop_glitches(values: FloatArray, smallest: float) -> int:
                     break
         if rivals <= 2:
             values[i] = np.nan
-            dropped += 1
+            dropped += first <= i < stop
     return dropped
 
 
@@ -102,11 +125,9 @@ def _drop_spikes(values: FloatArray, span: slice) -> None:
     values[span][:1] = values[span][-1:] = np.nan
     if span.stop - span.start <= WIDEST_SPIKE:
         values[span] = np.nan
-    for first in range(span.start, span.stop, _CHUNK):
-        start, last = max(first - _SPIKE_CONTEXT, 0), min(first + _CHUNK, span.stop)
-        around = _without_spikes(values[start : last + _SPIKE_CONTEXT])
-        own = values[first:last]
-        np.copyto(own, around[first - start : last - start], where=~np.isnan(own))
+    start = max(span.start - _SPIKE_CONTEXT, 0)
+    around, own = _without_spikes(values[start : span.stop + _SPIKE_CONTEXT]), values[span]
+    np.copyto(own, around[span.start - start : span.stop - start], where=~np.isnan(own))
 
 
 def _without_spikes(values: FloatArray) -> FloatArray:
@@ -136,7 +157,9 @@ def _running_rank(values: FloatArray, reach: int, share: float) -> FloatArray:
 
 def _bridge(values: FloatArray, longest: int) -> None:
     """Draw straight lines across runs of up to `longest` missing samples."""
-    holes = runs(np.isnan(values))
+    if not (missing := np.isnan(values)).any():
+        return
+    holes = runs(missing)
     lengths = holes[:, 1] - holes[:, 0]
     short = (lengths <= longest) & (lengths < len(values))
     (starts, stops), lengths = holes[short].T, lengths[short]

@@ -15,11 +15,8 @@ from unshaken.shocks.detector.calibration import require_duration, survey
 from unshaken.shocks.detector.stream import all_candidates, as_shocks
 from unshaken.shocks.model import Model, ShockModel
 from unshaken.shocks.results import ShockResult, Vibration
+from unshaken.shocks.unsearched import DEAD
 from unshaken.shocks.vertical import Vertical, Verticals, find_verticals
-
-_DEAD = "never moves and may be dead, so not searched for shocks"
-# What taking gravity out of a constant leaves behind, far under any sensor's resolution.
-_ROUNDING = 1e-10
 
 
 def detect(
@@ -56,13 +53,13 @@ def detect_in(
     listed, vibration, assumptions = [], [], list(verticals.assumptions)
     not_evaluated = list(verticals.not_evaluated)
     for vertical in verticals.found:
-        if _never_moves(vertical):
-            not_evaluated.append(NotEvaluated(vertical.channel, _DEAD))
+        if vertical.never_moves:
+            not_evaluated.append(NotEvaluated(vertical.channel, DEAD))
             continue
         if model is None or isinstance(model, ShockModel):
             found, threshold = _by_default_method(vertical, model, duration_s)
-            if model and (caveat := model.caveat(vertical)):
-                assumptions.append(caveat)
+            if model and (why := model.caveat(vertical.channel, vertical.rate_hz, vertical.unit)):
+                assumptions.append(why)
         else:
             found = model.find_shocks(vertical, duration_s=duration_s, candidates=candidates)
             threshold = model.threshold
@@ -88,10 +85,6 @@ def detect_in(
         tuple(not_evaluated),
         tuple(assumptions),
     )
-
-
-def _never_moves(vertical: Vertical) -> bool:
-    return all(np.ptp(stretch.values) < _ROUNDING for stretch in vertical.stretches)
 
 
 def _by_default_method(

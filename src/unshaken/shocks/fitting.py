@@ -26,8 +26,6 @@ _LABEL_SLACK_S = 0.25
 # handful of labels changes little, and hundreds decide alone.
 _PRIOR_SPREADS = np.array([0.5, 1.0, 0.7, 2.0])
 _NEWTON_STEPS = 50
-# Removing gravity from a constant leaves no more than this.
-_ROUNDING = 1e-9
 
 
 def fit(
@@ -60,7 +58,7 @@ def fit(
     rides = [LabelledRide.of(recording, rows, axis) for recording, rows in pairs]
     stretches = [_in_terms_of(rides[0], ride) for ride in rides]
     first, pooled = rides[0].vertical, [values for ride in stretches for values in ride]
-    if all(np.abs(values).max() < _ROUNDING for values in pooled):
+    if all(ride.vertical.never_moves for ride in rides):
         raise InputError(f"{first.channel} never changes, so there is no vibration to learn from")
     calibration = calibrate(pooled, rate_hz=first.rate_hz, unit=first.unit, duration_s=duration_s)
     seconds = sum(map(len, pooled)) / first.rate_hz

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from unshaken.core.arrays import FloatArray
+from unshaken.core.tape import Backlog
 
 # Hills, tilt and drift are slower than this window; it leaves 0.3 Hz and above within 1%.
 OFFSET_WINDOW_S = 10.0
@@ -13,37 +14,79 @@ DIRECTION_WINDOW_S = 40.0
 _BLOCK_S = 0.1
 # Pulses are told from the resting value among this many blocks, so a snippet gets shorter ones.
 _GROUP = 50
-_CHUNK = 1 << 16
+# A sample waits for half the longer window, for its own group and for the next.
+LOOK_AHEAD_S = DIRECTION_WINDOW_S / 2 + 2 * _GROUP * _BLOCK_S
 
 
 def remove_gravity(axes: Sequence[FloatArray], rate_hz: float, *, point_up: bool) -> FloatArray:
-    """Overwrite the first of `axes` with the acceleration around their slow means, and return it.
+    """`Gravity` for a whole stretch."""
+    gravity = Gravity(len(axes), rate_hz, point_up=point_up)
+    return np.concatenate((gravity.update(axes), gravity.finish()))
+
+
+class Gravity:
+    """Gives the acceleration around the axes' slow means, however the stretch is cut into chunks.
 
     With `point_up`, that is the acceleration against gravity, however the sensor is turned.
     """
-    count = len(axes[0])
-    block = max(min(round(_BLOCK_S * rate_hz), count // _GROUP), 1)
-    starts = np.arange(0, count, block)
-    sizes = np.diff(starts, append=count).astype(np.float64)
-    centres = starts + (sizes - 1) / 2
-    sums = [_without_pulses(np.add.reduceat(axis, starts) / sizes) * sizes for axis in axes]
-    blocks_per_s = rate_hz / block
-    offsets = [_smooth(total, sizes, OFFSET_WINDOW_S * blocks_per_s) for total in sums]
-    up = np.ones((1, len(starts)))
-    if point_up:
-        up = np.array([_smooth(total, sizes, DIRECTION_WINDOW_S * blocks_per_s) for total in sums])
-        up /= np.maximum(np.linalg.norm(up, axis=0), np.finfo(np.float64).tiny)
-    for first in range(0, count, _CHUNK):
-        part = slice(first, min(first + _CHUNK, count))
-        at = np.arange(part.start, part.stop, dtype=np.float64)
-        near = slice(max(first // block - 1, 0), part.stop // block + 2)
-        for axis, offset, share in zip(axes, offsets, up, strict=True):
-            axis[part] -= np.interp(at, centres[near], offset[near])
-            if point_up:
-                axis[part] *= np.interp(at, centres[near], share[near])
-        for other in axes[1:]:
-            axes[0][part] += other[part]
-    return axes[0]
+
+    def __init__(self, axis_count: int, rate_hz: float, *, point_up: bool) -> None:
+        self._rate_hz, self._point_up = rate_hz, point_up
+        self._block = max(round(_BLOCK_S * rate_hz), 1)
+        window_s = DIRECTION_WINDOW_S if point_up else OFFSET_WINDOW_S
+        self._reach = round(window_s * rate_hz / self._block / 2) + 2
+        self._axes = [Backlog() for _ in range(axis_count)]
+        self._means = [Backlog() for _ in range(axis_count)]
+        # In blocks: how many were returned, and which is the first of the means.
+        self._done = self._base = 0
+
+    @property
+    def count(self) -> int:
+        return self._done * self._block + len(self._axes[0])
+
+    def update(self, axes: Sequence[FloatArray]) -> FloatArray:
+        for backlog, values in zip(self._axes, axes, strict=True):
+            backlog.append(values)
+        blocks = self.count // self._block
+        # If the stretch ends in the next group, that one will overlap the last whole one.
+        ready = (blocks // _GROUP - 1) * _GROUP - self._reach
+        if ready <= self._done:
+            return np.empty(0)
+        values = self._without_gravity(ready * self._block, blocks * self._block)
+        spent = max(ready - self._reach, 0) // _GROUP * _GROUP - self._base
+        for axis, means in zip(self._axes, self._means, strict=True):
+            axis.drop(len(values))
+            means.drop(spent)
+        self._done, self._base = ready, self._base + spent
+        return values
+
+    def finish(self) -> FloatArray:
+        count = self.count
+        self._block = max(min(self._block, count // _GROUP), 1)
+        return self._without_gravity(count, count)
+
+    def _without_gravity(self, stop: int, known: int) -> FloatArray:
+        """The waiting samples before `stop`, judging by all before `known`."""
+        block, first = self._block, self._done * self._block
+        starts = np.arange(self._base * block, known, block) - first
+        sizes = np.diff(starts, append=known - first).astype(np.float64)
+        centres, blocks_per_s = starts + (sizes - 1) / 2, self._rate_hz / block
+        sums = []
+        for axis, means in zip(self._axes, self._means, strict=True):
+            if len(new := starts[len(means) :]):
+                totals = np.add.reduceat(axis.values[: known - first], new)
+                means.append(totals / sizes[len(means) :])
+            sums.append(_without_pulses(means.values) * sizes)
+        up = np.ones((1, len(starts)))
+        if self._point_up:
+            up = np.array([_smooth(t, sizes, DIRECTION_WINDOW_S * blocks_per_s) for t in sums])
+            up /= np.maximum(np.linalg.norm(up, axis=0), np.finfo(np.float64).tiny)
+        at, vertical = np.arange(stop - first, dtype=np.float64), np.zeros(stop - first)
+        for axis, total, share in zip(self._axes, sums, up, strict=True):
+            offset = _smooth(total, sizes, OFFSET_WINDOW_S * blocks_per_s)
+            moving = axis.values[: len(at)] - np.interp(at, centres, offset)
+            vertical += moving * np.interp(at, centres, share) if self._point_up else moving
+        return vertical
 
 
 def _without_pulses(means: FloatArray) -> FloatArray:

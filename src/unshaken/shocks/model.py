@@ -60,22 +60,22 @@ class ShockModel:
             **plain(own.decision),
         }
 
-    def caveat(self, vertical: Vertical) -> str | None:
-        """Why the model's vibration does not apply to `vertical`, if it does not."""
+    def caveat(self, channel: str, rate_hz: float, unit: str | None) -> str | None:
+        """Why the model's vibration does not apply to a vertical, if it does not."""
         own = self.calibration
-        if abs(vertical.rate_hz / own.rate_hz - 1) > RATE_TOLERANCE:
+        if abs(rate_hz / own.rate_hz - 1) > RATE_TOLERANCE:
             why = f"was made at {own.rate_hz:.4g} Hz"
-        elif conversion(own.unit, vertical.unit) is None:
+        elif conversion(own.unit, unit) is None:
             why = f"is in {own.unit or 'an unknown unit'}"
         else:
             return None
-        return f"The model {why}, so the vibration of {vertical.channel} is taken from this ride."
+        return f"The model {why}, so the vibration of {channel} is taken from this ride."
 
     def calibration_for(self, vertical: Vertical, duration_s: float | None) -> Calibration:
         """The frozen settings in the unit of `vertical`; `duration_s` overrides the model's."""
         own, rate_hz, unit = self.calibration, vertical.rate_hz, vertical.unit
         duration_s = duration_s or own.duration_s
-        if self.caveat(vertical):
+        if self.caveat(vertical.channel, rate_hz, unit):
             values = [stretch.values for stretch in vertical.stretches]
             fresh = calibrate(values, rate_hz=rate_hz, unit=unit, duration_s=duration_s)
             return replace(fresh, decision=own.decision) if self.agreement else fresh

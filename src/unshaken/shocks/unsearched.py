@@ -6,13 +6,15 @@ import numpy as np
 
 from unshaken.core.arrays import FloatArray
 from unshaken.core.channel import Channel
-from unshaken.core.findings import NotEvaluated
+from unshaken.core.findings import Fault, NotEvaluated
 from unshaken.core.timebase import TimeBase
 from unshaken.core.units import conversion
 from unshaken.core.wording import amount, number
-from unshaken.shocks.sampling import MAX_RATE_HZ, MIN_RATE_HZ, behind_the_clock
+from unshaken.shocks.cleaning import masked_spans
+from unshaken.shocks.sampling import MAX_RATE_HZ, MIN_RATE_HZ, Pace, behind_the_clock
 
 MAX_LISTED_GAPS = 50
+DEAD = "never moves and may be dead, so not searched for shocks"
 # Any slower, and the mean that is removed follows the readings enough to lower their RMS.
 _LEVEL_RATE_HZ = 4.0
 # No bend, brake or tumble puts this much on a horizontal axis.
@@ -41,6 +43,13 @@ def too_slow(rate_hz: float, readings: Sequence[FloatArray], unit: str | None) -
     )
 
 
+def while_faulty(name: str, time_s: tuple[float, float], fault: Fault) -> list[NotEvaluated]:
+    """What `fault` costs the axis `name`, within the log's first and last `time_s`."""
+    spans = np.clip(masked_spans(fault), *time_s).tolist() if fault.channel == name else []
+    reason = "not searched for shocks while the sensor is faulty"
+    return [NotEvaluated(name, reason, *span) for span in spans]
+
+
 def gaps(
     name: str,
     time: TimeBase,
@@ -67,10 +76,11 @@ def gaps(
     return [NotEvaluated(name, "not searched for shocks in a gap", *gap) for gap in lost]
 
 
-def repeated_time(name: str, time: TimeBase, rate_hz: float) -> list[NotEvaluated]:
+def repeated_time(name: str, time: TimeBase, pace: Pace) -> list[NotEvaluated]:
     """These samples have no time of their own, so the entry gives their length and no span."""
-    count = int(np.diff(behind_the_clock(time, 1 / rate_hz)).sum())
-    reason = f"not searched for shocks for {number(count / rate_hz)} s while the clock ran behind"
+    count = int(np.diff(behind_the_clock(time, pace.gap_s)).sum())
+    lost_s = number(count / pace.rate_hz)
+    reason = f"not searched for shocks for {lost_s} s while the clock ran behind"
     return [NotEvaluated(name, reason)] if count > 1 else []
 
 
@@ -87,4 +97,4 @@ def side_impacts(peaks: Mapping[str, float], vertical: Channel) -> list[NotEvalu
 
 def largest(values: FloatArray) -> float:
     """The largest magnitude, without a copy and whatever is missing."""
-    return float(max(np.fmax.reduce(values), -np.fmin.reduce(values)))
+    return float(max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0)))

@@ -149,4 +149,4 @@ def test_gaps_and_blanks_do_not_depend_on_the_chunks(seed, rows):
     whole.update(log_of({"a": values}, seconds=seconds))
     for first in range(0, 900, rows):
         parts.update(log_of({"a": values[first : first + rows]}, seconds=seconds[first:][:rows]))
-    assert parts.faults(ended=True) == whole.faults(ended=True)
+    assert parts.close(ended=True) == whole.close(ended=True)

@@ -1,20 +1,22 @@
 """Collecting a lane's samples as they arrive, and cutting stretches of ticks from them."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from unshaken.core.arrays import FloatArray, IntArray
 from unshaken.core.channel import Channel
-from unshaken.core.recording import Recording
-from unshaken.core.timebase import TimeBase
+from unshaken.core.tape import Table, Tape
 from unshaken.faults.default.lanes import Lane
 from unshaken.faults.traits import Traits
 
 # Ticks begin a little before round times, on which rounding would scatter the samples.
 _PHASE = 0.037
+# One clock's samples may arrive this much later than another's.
+LAG_S = 10.0
 
 
 class Samples(NamedTuple):
@@ -43,98 +45,107 @@ class Stretch:
         return len(self.seconds)
 
 
-class _Buffer:
-    """One channel's rows, from the row `dropped` on."""
-
-    def __init__(self) -> None:
-        self.parts: list[Channel] = []
-        self.dropped = self.received = 0
-        self.latest_s = -math.inf
-
-    def append(self, part: Channel) -> None:
-        self.parts.append(part)
-        self.received += len(part)
-        self.latest_s = max(self.latest_s, part.require_time().end_s)
-
-    def joined(self) -> Channel:
-        if len(self.parts) != 1:
-            values = np.concatenate([[], *(part.values for part in self.parts)])
-            seconds = np.concatenate([[], *(part.require_time().seconds for part in self.parts)])
-            self.parts = [Channel("", values, time=TimeBase.stamped(seconds))]
-        return self.parts[0]
-
-    def drop(self, rows: int) -> None:
-        whole = self.joined()
-        rest = whole.require_time().sliced(slice(rows, None))
-        self.parts, self.dropped = (
-            [Channel("", whole.values[rows:], time=rest)],
-            self.dropped + rows,
-        )
-
-
 class Feed:
-    """A lane's samples. What `cut` returns does not depend on how they were split into chunks."""
+    """A lane's samples. What `cut` returns does not depend on how they were split into chunks.
+
+    A lane that counts rows goes by time instead once its channels turn out to have several clocks.
+    """
 
     def __init__(self, lane: Lane) -> None:
         self.lane = lane
-        self._buffers = [_Buffer() for _ in lane.channels]
+        self._names = {traits.name for traits in lane.channels}
+        self._tape = Tape()
 
-    def push(self, chunk: Recording) -> None:
-        given = {channel.name: channel for channel in chunk if len(channel)}
-        for traits, buffer in zip(self.lane.channels, self._buffers, strict=True):
-            if traits.name in given:
-                buffer.append(given[traits.name])
+    def push(self, chunk: Iterable[Channel]) -> None:
+        self._tape.append(channel for channel in chunk if channel.name in self._names)
+        if self.lane.rows_per_tick and len(self._tape.tables) > 1:
+            self.lane = replace(self.lane, rows_per_tick=None)
+
+    @property
+    def latest_s(self) -> float:
+        return max((table.latest_s for table in self._tape.tables), default=-math.inf)
+
+    @property
+    def set_back_s(self) -> float:
+        """How far a clock is now behind its own latest stamp, where ticks go by time."""
+        tables = [] if self.lane.rows_per_tick else filter(len, self._tape.tables)
+        return max((t.latest_s - float(t.time.at(len(t) - 1)) for t in tables), default=0)
 
     @property
     def tick_count(self) -> int:
         """One more than the last tick that has a sample, which may itself be incomplete."""
+        if not self._tape.tables:
+            return 0
         if self.lane.rows_per_tick:
-            return math.ceil(max(b.received for b in self._buffers) / self.lane.rows_per_tick)
-        latest_s = max(buffer.latest_s for buffer in self._buffers)
-        return self._tick_at(latest_s) + 1 if math.isfinite(latest_s) else 0
+            return math.ceil(self._tape.tables[0].received / self.lane.rows_per_tick)
+        return self.tick_at(self.latest_s) + 1
+
+    @property
+    def complete_ticks(self) -> int:
+        """The ticks before this one will get no more samples."""
+        if len(self._tape.tables) < 2:
+            return self.tick_count - 1
+        laggard_s = min(table.latest_s for table in self._tape.tables)
+        return self.tick_at(max(laggard_s, self.latest_s - LAG_S))
+
+    def tick_at(self, seconds: float) -> int:
+        """Only for a lane that goes by time."""
+        return math.floor(seconds / self.lane.tick_s + _PHASE)
 
     def next_tick(self, tick: int) -> int:
         """The first tick from `tick` on that has a sample, or else `tick_count`."""
         if self.lane.rows_per_tick:
             return tick
         found = [max(self.tick_count, tick)]
-        for buffer in self._buffers[: len(self.lane.sensors)]:
-            row, time = self._rows_at(buffer, np.array([tick]))[0], buffer.joined().require_time()
-            if row < time.count:
-                found.append(max(self._tick_at(float(time.at(row))), tick))
+        for table in {self._tape.table_of.get(traits.name) for traits in self.lane.sensors}:
+            if table and (row := self._rows_at(table, np.array([tick]))[0]) < len(table):
+                found.append(max(self.tick_at(float(table.time.at(row))), tick))
         return min(found)
 
     def cut(self, first: int, stop: int) -> Stretch:
         ticks = np.arange(first, stop + 1)
-        pairs = zip(self.lane.channels, self._buffers, strict=True)
-        samples = tuple(self._samples(*pair, ticks) for pair in pairs)
+        edges = {table: self._rows_at(table, ticks) for table in self._tape.tables}
+        # Channels of one clock and hold share their times, unless readings are missing.
+        shared: dict[tuple[Table, int], tuple[slice, FloatArray, IntArray]] = {}
+        samples = []
+        for traits in self.lane.channels:
+            table = self._tape.table_of.get(traits.name)
+            if table is None:
+                samples.append(Samples(np.empty(0), np.empty(0), np.zeros_like(ticks)))
+                continue
+            if (table, traits.hold) not in shared:
+                shared[table, traits.hold] = _fresh_rows(table, traits.hold, edges[table])
+            rows, seconds, bounds = shared[table, traits.hold]
+            values = table.columns[traits.name].values[rows].copy()
+            samples.append(_without_missing(traits, Samples(values, seconds, bounds)))
         seconds = (ticks[:-1] + 0.5 - _PHASE) * self.lane.tick_s
         if self.lane.rows_per_tick:
-            fullest = max(self._buffers, key=lambda buffer: buffer.received)
-            edges = self._rows_at(fullest, ticks)
-            seconds = fullest.joined().require_time().at((edges[:-1] + edges[1:] - 1) // 2)
-        return Stretch(first, samples, seconds)
+            ((table, borders),) = edges.items()
+            seconds = table.time.at((borders[:-1] + borders[1:] - 1) // 2)
+        return Stretch(first, tuple(samples), seconds)
 
     def forget_before(self, tick: int) -> None:
-        for buffer in self._buffers:
-            buffer.drop(int(self._rows_at(buffer, np.array([tick]))[0]))
+        for table in self._tape.tables:
+            table.drop(int(self._rows_at(table, np.array([tick]))[0]))
 
-    def _tick_at(self, seconds: float) -> int:
-        return math.floor(seconds / self.lane.tick_s + _PHASE)
-
-    def _rows_at(self, buffer: _Buffer, ticks: IntArray) -> IntArray:
-        time = buffer.joined().require_time()
+    def _rows_at(self, table: Table, ticks: IntArray) -> IntArray:
         if self.lane.rows_per_tick:
-            return np.clip(ticks * self.lane.rows_per_tick - buffer.dropped, 0, time.count)
-        return time.index((ticks - _PHASE) * self.lane.tick_s)
+            rows = ticks * self.lane.rows_per_tick - table.dropped
+            return np.minimum(np.maximum(rows, 0), len(table))
+        return table.time.index((ticks - _PHASE) * self.lane.tick_s)
 
-    def _samples(self, traits: Traits, buffer: _Buffer, ticks: IntArray) -> Samples:
-        channel, edges = buffer.joined(), self._rows_at(buffer, ticks)
-        first = edges[0] + (-edges[0] - buffer.dropped) % traits.hold
-        rows = np.arange(first, edges[-1], traits.hold)
-        values = channel.values[first : edges[-1] : traits.hold]
-        missing = traits.is_missing(values)
-        if missing.any():
-            rows, values = rows[~missing], values[~missing]
-        seconds = channel.require_time().at(rows)
-        return Samples(values.copy(), seconds, np.searchsorted(rows, edges))
+
+def _fresh_rows(table: Table, hold: int, edges: IntArray) -> tuple[slice, FloatArray, IntArray]:
+    """One row in every `hold`, their times, and where each tick begins among them."""
+    first = edges[0] + (-edges[0] - table.dropped) % hold
+    rows, stamps = slice(first, edges[-1], hold), table.time.stamps
+    seconds = table.time.at(np.r_[rows]) if stamps is None else stamps[rows].copy()
+    return rows, seconds, (edges - first + hold - 1) // hold
+
+
+def _without_missing(traits: Traits, samples: Samples) -> Samples:
+    missing = traits.is_missing(samples.values)
+    if not missing.any():
+        return samples
+    kept = np.flatnonzero(~missing)
+    return Samples(samples.values[kept], samples.seconds[kept], kept.searchsorted(samples.bounds))

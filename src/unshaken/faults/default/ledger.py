@@ -22,6 +22,10 @@ _FREEDOM = 5
 # Student's t, fitted to Gaussian noise, takes this share of its variance.
 _T_SHARE = 0.73
 _LEAST_SIGMA, _LEAST_VOTE = 0.003, 0.25
+# On a rough road, a fast sensor's own noise reaches SPIKE_HEIGHT.
+_SPIKE_CLEARANCE = 4
+# The logarithm of a mean of few samples reads low, by about this over their count.
+_LOG_BIAS = 0.4
 _VOTING = np.array(
     [
         [k in group for k in KINDS]
@@ -60,7 +64,9 @@ def tally(
     columns[list(VOTES.values())] = (_VOTING.T @ votes).swapaxes(0, 1)
     # What the segmenter takes for the sensor's nature is no spike.
     odd = np.nonzero(columns[VOTES["spike"]] + columns[VOTES["erratic"]] > _LEAST_VOTE)
-    columns[SPIKES][odd] = ticks.spikes[odd] if is_fast else _spikes(surprise, expected, *odd)
+    is_clear = np.abs(ticks.peak[odd]) > _SPIKE_CLEARANCE * np.exp(expected.mean[2][odd])
+    spikes = ticks.spikes[odd] * is_clear if is_fast else _spikes(surprise, expected, *odd)
+    columns[SPIKES][odd] = spikes
     columns[NOISE] = _roughness(ticks, expected) if is_fast else _steps(surprise, ticks, expected)
     columns *= counted.astype(np.float32)
     columns[TICKS] = 1
@@ -73,8 +79,8 @@ def tally(
 class Ledger:
     """Keeps at most about `_MOST_ENTRIES`, by pooling older entries more coarsely."""
 
-    def __init__(self) -> None:
-        self.entries: Entries | None = None
+    def __init__(self, entries: Entries | None = None) -> None:
+        self.entries = entries
 
     def add(self, new: Entries) -> None:
         if self.entries is not None:
@@ -82,11 +88,11 @@ class Ledger:
             new = Entries(sums, np.r_[self.entries.seconds, new.seconds])
         if len(new.seconds) > _MOST_ENTRIES:
             ticks = new.sums[0, :, TICKS]
-            slots = (np.cumsum(ticks) - ticks) // 2 ** np.ceil(
-                np.log2(ticks.sum() * 2 / _MOST_ENTRIES)
-            )
-            slots[-_MOST_ENTRIES // 8 :] = -np.arange(1, _MOST_ENTRIES // 8 + 1)
-            new = new.pooled(np.flatnonzero(np.diff(slots, prepend=np.inf)))
+            starts, total = np.cumsum(ticks) - ticks, ticks.sum()
+            # Fine enough both to date a recent onset and to draw the health of the whole log.
+            widest = np.minimum((total - starts) / 32, 4 * total / _MOST_ENTRIES)
+            widths = 2 ** np.floor(np.log2(widest))
+            new = new.pooled(np.flatnonzero(np.diff(starts // widths * widths, prepend=-1) > 0))
         self.entries = new
 
 
@@ -112,12 +118,16 @@ def _steps(surprise: Singles, ticks: Ticks, expected: Expectation) -> Singles:
 
 def _roughness(ticks: Ticks, expected: Expectation) -> Singles:
     """Noise on a fast sensor adds to the roughness of its samples."""
-    seen = np.log(ticks.rough + np.float32(2e-4))
-    natural = np.exp(2 * expected.mean[2])
+    seen, natural = ticks.log_rough, np.exp(2 * expected.mean[2])
     total = natural + NOISE_LEVELS[:, None, None] ** 2
-    variance = expected.sigma[2] ** 2
-    added = (1 / np.maximum(ticks.count, 1) - variance) * (1 - natural / total)
-    return 0.3 * _log_ratio(seen - expected.mean[2], variance, seen - np.log(total) / 2, added)
+    variance, of_few, of_noise = (
+        expected.sigma[2] ** 2,
+        1 / ticks.count.clip(1),
+        1 - natural / total,
+    )
+    worn_error = seen - np.log(total) / 2 + _LOG_BIAS * of_few * of_noise
+    added = (of_few - variance) * of_noise
+    return 0.3 * _log_ratio(seen - expected.mean[2], variance, worn_error, added)
 
 
 def _log_ratio(error: Singles, variance: Singles, worn_error: Singles, added: Singles) -> Singles:

@@ -1,6 +1,7 @@
 """Following one lane block by block, whether its samples come at once or over days."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -10,60 +11,106 @@ from unshaken.core.channel import Channel
 from unshaken.core.findings import Fault, Forecast, NotEvaluated
 from unshaken.core.threads import thread_count, thread_map
 from unshaken.core.timebase import TimeBase
-from unshaken.faults.default.feed import Feed
+from unshaken.faults.default.book import Book
+from unshaken.faults.default.feed import LAG_S, Feed
 from unshaken.faults.default.judging import Judgement, Traces, judge
-from unshaken.faults.default.lanes import Lane
 from unshaken.faults.default.ledger import Ledger
 from unshaken.faults.default.model import FaultModel, LaneModel
 from unshaken.faults.default.outlook import forecast, health
-from unshaken.faults.default.referee import FROZEN_KINDS
 from unshaken.faults.default.wear import worn
 from unshaken.faults.results import SensorReview
 
 BLOCK_TICKS, MARGIN_TICKS = 1024, 128
-# Findings of one kind this close together are one.
-_JOIN_TICKS = 12
 _SEEN_ALONE = 0.4
 
 
 class LaneWatch:
-    """Blocks lie at fixed ticks, so the findings do not depend on how the samples arrived."""
+    """Blocks lie at fixed ticks, so the findings do not depend on how the samples arrived.
 
-    def __init__(self, model: FaultModel, lane: LaneModel, paced: Lane, *, traces: bool) -> None:
-        self._model, self._lane, self.feed = model, lane, Feed(paced)
-        self._next = 0
+    All before the tick `next_tick`, or the time `judged_s`, is judged. `book` holds the faults
+    that may go on. A sensor's findings before its time in `since_s` are somebody else's.
+    """
+
+    def __init__(self, model: FaultModel, lane: LaneModel, *, traces: bool = False) -> None:
+        self._model, self._lane = model, lane
+        self.feed, self.book = Feed(lane.panel.lane), Book(lane.panel.lane)
+        self.next_tick, self.judged_s = 0, -math.inf
+        self.since_s: dict[str, float] = {}
         self._ledger = Ledger()
         self._traces: list[Traces] | None = [] if traces else None
-        self._unfamiliar: dict[str | None, list[NotEvaluated]] = {s.name: [] for s in paced.sensors}
-        self._faults: dict[str, list[Fault]] = {traits.name: [] for traits in paced.sensors}
 
     @property
-    def faults(self) -> list[Fault]:
-        return [fault for own in self._faults.values() for fault in own]
+    def look_ahead_s(self) -> float:
+        lane = self.feed.lane
+        return (BLOCK_TICKS + MARGIN_TICKS + 1) * lane.tick_s + (0 if lane.rows_per_tick else LAG_S)
 
     @property
-    def unfamiliar(self) -> list[NotEvaluated]:
-        return [entry for own in self._unfamiliar.values() for entry in own]
+    def is_due(self) -> bool:
+        """Whether `advance` has anything to do."""
+        due = self.next_tick + BLOCK_TICKS + MARGIN_TICKS
+        return self.feed.complete_ticks >= due or self._is_reset
 
-    def advance(self, *, ended: bool) -> None:
-        """Judge every block whose margin is complete, or all that are left."""
-        began = self._next
-        while True:
-            firsts = list(islice(self._due(ended), 4 * thread_count()))
-            if not firsts:
-                break
-            for judgement in thread_map(self._judge, firsts):
+    @property
+    def _is_reset(self) -> bool:
+        """A clock that was set far back would never complete another block."""
+        return self.feed.set_back_s > BLOCK_TICKS * self.feed.lane.tick_s
+
+    def settled_s(self, name: str) -> float:
+        """Up to when a sensor has had its final verdict."""
+        return max(self.judged_s, self.since_s.get(name, -math.inf))
+
+    def push(self, chunk: Iterable[Channel]) -> None:
+        counted_rows = self.feed.lane.rows_per_tick
+        self.feed.push(chunk)
+        if self.next_tick and counted_rows and not self.feed.lane.rows_per_tick:
+            self.next_tick = self.feed.tick_at(self.judged_s) + 1
+
+    def advance(self, *, ended: bool) -> tuple[list[Fault], list[NotEvaluated]]:
+        """Judge every block whose margin is complete, or all that are left; return what closed."""
+        ended = ended or self._is_reset
+        faults, spells = list[Fault](), list[NotEvaluated]()
+        while firsts := list(islice(self._due(ended), 4 * thread_count())):
+            for judgement in thread_map(self._judge_block, firsts):
                 self._record(judgement)
-            self._next = firsts[-1] + BLOCK_TICKS
-        if self._next > began and not ended:
-            self.feed.forget_before(self._next - MARGIN_TICKS)
+                closed = self.book.close(self.judged_s)
+                faults, spells = faults + closed[0], spells + closed[1]
+            self.next_tick = firsts[-1] + BLOCK_TICKS
+        if ended:
+            closed = self.book.close(math.inf)
+            self.feed, self.next_tick = Feed(self.feed.lane), 0
+            return faults + closed[0], spells + closed[1]
+        # Blocks are passed over where the sensors are silent and only their context goes on.
+        tick = min(self.feed.next_tick(self.next_tick), self.feed.complete_ticks - MARGIN_TICKS)
+        self.next_tick = max(tick - tick % BLOCK_TICKS, self.next_tick)
+        self.feed.forget_before(self.next_tick - MARGIN_TICKS)
+        return faults, spells
 
-    def provisional(self) -> list[Fault]:
-        """The faults in the blocks that are not yet due, as far as can be told now."""
-        return [fault for first in self._due(True) for fault in self._judge(first).faults]
+    def judge(self, first: int, stop: int, margin: int = MARGIN_TICKS) -> Judgement:
+        """The ticks from `first` to `stop`, as far as can be told now."""
+        count, start = self.feed.tick_count, max(first - margin, 0)
+        stretch = self.feed.cut(start, min(stop + margin, count))
+        core = slice(first - start, min(stop, count) - start)
+        judgement = judge(self._model, self._lane, stretch, core)
+        if not self.since_s:
+            return judgement
+        faults = [
+            replace(fault, start_s=max(fault.start_s, since_s))
+            for fault in judgement.faults
+            if fault.end_s > (since_s := self.since_s.get(fault.channel, -math.inf))
+        ]
+        return judgement._replace(faults=faults)
 
-    def forecasts(self, limits: Mapping[str, float]) -> list[Forecast]:
-        entries, lane = self._ledger.entries, self.feed.lane
+    def pending(self) -> list[Judgement]:
+        """The blocks that are not yet due, as they would be judged if the log ended now."""
+        return [self._judge_block(first) for first in self._due(ended=True)]
+
+    def forecasts(
+        self, limits: Mapping[str, float], pending: Sequence[Judgement] = ()
+    ) -> list[Forecast]:
+        ledger = Ledger(self._ledger.entries)
+        for judgement in pending:
+            ledger.add(judgement.entries)
+        entries, lane = ledger.entries, self.feed.lane
         if entries is None:
             return []
         found = {}
@@ -81,7 +128,7 @@ class LaneWatch:
         return made
 
     def reviews(
-        self, limits: Mapping[str, float], forecasts: list[Forecast]
+        self, limits: Mapping[str, float], faults: Sequence[Fault], forecasts: Sequence[Forecast]
     ) -> Iterator[SensorReview]:
         entries, wearing = self._ledger.entries, {made.channel: made for made in forecasts}
         traces = Traces(*map(np.hstack, zip(*self._traces, strict=True))) if self._traces else None
@@ -90,8 +137,9 @@ class LaneWatch:
             name, limit = traits.name, limits[traits.name]
             review = SensorReview(name, self._lane.panel.vouchers(sensor), limit=limit)
             if entries is not None:
-                own = entries.sums[sensor], entries.seconds
-                score = health(traits, *own, limit, self._faults[name], wearing.get(name))
+                own = [fault for fault in faults if fault.channel == name]
+                history = entries.sums[sensor], entries.seconds
+                score = health(traits, *history, limit, own, wearing.get(name))
                 review = replace(review, health=score)
             if traces and review.vouched_by:
                 expected, spread = (Channel(name, t[sensor], traits.unit, time) for t in traces[1:])
@@ -99,8 +147,8 @@ class LaneWatch:
             yield review
 
     def _due(self, ended: bool) -> Iterator[int]:
-        first, count = self._next, self.feed.tick_count
-        while first < count and (ended or first + BLOCK_TICKS + MARGIN_TICKS < count):
+        first, count, complete = self.next_tick, self.feed.tick_count, self.feed.complete_ticks
+        while first < count and (ended or first + BLOCK_TICKS + MARGIN_TICKS <= complete):
             tick = self.feed.next_tick(first)
             if tick < first + BLOCK_TICKS:
                 if tick < count:
@@ -109,50 +157,12 @@ class LaneWatch:
             else:
                 first = tick - tick % BLOCK_TICKS
 
-    def _judge(self, first: int) -> Judgement:
-        count, start = self.feed.tick_count, max(first - MARGIN_TICKS, 0)
-        stretch = self.feed.cut(start, min(first + BLOCK_TICKS + MARGIN_TICKS, count))
-        core = slice(first - start, min(first + BLOCK_TICKS, count) - start)
-        return judge(self._model, self._lane, stretch, core)
+    def _judge_block(self, first: int) -> Judgement:
+        return self.judge(first, first + BLOCK_TICKS)
 
     def _record(self, judgement: Judgement) -> None:
-        join_s = _JOIN_TICKS * self.feed.lane.tick_s
-        began_s = judgement.traces.seconds[0]
-        for own, until_s in zip(self._faults.values(), judgement.frozen_until_s, strict=True):
-            # Deep inside a long freeze, a block shows nothing that the sensor could be held to.
-            was_frozen = own and own[-1].kind in FROZEN_KINDS and own[-1].end_s >= began_s - join_s
-            if was_frozen and until_s:
-                own[-1] = replace(own[-1], end_s=until_s)
-        for fault in sorted(judgement.faults, key=lambda fault: fault.start_s):
-            own = self._faults[fault.channel]
-            if own and _continues(own[-1], fault, join_s, began_s):
-                fault = _joined(own.pop(), fault)
-            own.append(fault)
-        for entry in judgement.unfamiliar:
-            spells = self._unfamiliar[entry.channel]
-            if spells and (entry.start_s or 0) - (spells[-1].end_s or 0) <= 10 * join_s:
-                entry = replace(spells.pop(), end_s=entry.end_s)
-            spells.append(entry)
+        self.book.record(judgement)
         self._ledger.add(judgement.entries)
+        self.judged_s = float(judgement.traces.seconds[-1])
         if self._traces is not None:
             self._traces.append(judgement.traces)
-
-
-def _continues(earlier: Fault, later: Fault, join_s: float, border_s: float) -> bool:
-    """Whether the two are alike and close, overlap, or are only cut apart by a block's border."""
-    apart_s = later.start_s - earlier.end_s
-    at_border = abs(later.start_s - border_s) <= join_s / _JOIN_TICKS and apart_s <= join_s / 4
-    return apart_s <= 0 or at_border or (earlier.kind == later.kind and apart_s <= join_s)
-
-
-def _joined(earlier: Fault, later: Fault) -> Fault:
-    if earlier.kind == later.kind:
-        main = max(earlier, later, key=lambda fault: fault.size or 0)
-    else:
-        main = max(earlier, later, key=lambda fault: fault.end_s - fault.start_s)
-    return replace(
-        main,
-        start_s=min(earlier.start_s, later.start_s),
-        end_s=max(earlier.end_s, later.end_s),
-        confidence=max(earlier.confidence, later.confidence),
-    )

@@ -9,7 +9,7 @@ from unshaken.core.arrays import FloatArray, as_signal
 from unshaken.core.errors import InputError
 from unshaken.core.findings import Shock
 from unshaken.core.threads import thread_map
-from unshaken.shocks.detector.bands import split_hops
+from unshaken.shocks.detector.bands import Grid, split_hops
 from unshaken.shocks.detector.calibration import Calibration
 from unshaken.shocks.detector.candidates import Candidate, with_context
 
@@ -30,6 +30,12 @@ def as_shocks(
     return found
 
 
+def look_ahead_s(rate_hz: float, duration_s: float | None) -> float:
+    """The longest that a `ShockStream` keeps a shock waiting."""
+    grid, context = Grid.at(rate_hz), with_context(range(0), duration_s).stop
+    return ((context + 1) * grid.hop + 3 * grid.margin) / rate_hz
+
+
 def all_candidates(
     values: FloatArray, calibration: Calibration, hops: range | None = None
 ) -> list[Candidate]:
@@ -44,11 +50,12 @@ class ShockStream:
     """Finds the shocks of one unbroken stretch, fed in chunks of any size.
 
     The values are those that `calibrate` takes. The shocks equal those of the whole stretch, and
-    each is returned within `look_ahead_s` of its onset. Memory is bounded.
+    each is returned within `look_ahead_s` of its onset. Memory is bounded. `calibration` may be
+    replaced by one of the same rate and duration.
     """
 
     def __init__(self, calibration: Calibration, *, channel: str = "", start_s: float = 0) -> None:
-        self._calibration, self._channel, self._start_s = calibration, channel, start_s
+        self.calibration, self._channel, self._start_s = calibration, channel, start_s
         self._grid = calibration.grid
         self._context = with_context(range(0), calibration.duration_s).stop
         self._chunks: list[FloatArray] = []
@@ -56,8 +63,7 @@ class ShockStream:
 
     @property
     def look_ahead_s(self) -> float:
-        samples = (self._context + 1) * self._grid.hop + 3 * self._grid.margin
-        return samples / self._calibration.rate_hz
+        return look_ahead_s(self.calibration.rate_hz, self.calibration.duration_s)
 
     def update(self, chunk: ArrayLike) -> list[Shock]:
         """Take the next values, and return the shocks that are now certain."""
@@ -75,7 +81,7 @@ class ShockStream:
     def _advance(self, stop_hop: int) -> list[Shock]:
         if stop_hop <= self._next_hop:
             return []
-        values, hop, calibration = np.concatenate(self._chunks), self._grid.hop, self._calibration
+        values, hop, calibration = np.concatenate(self._chunks), self._grid.hop, self.calibration
         start_s = self._start_s + self._dropped_hops * hop / calibration.rate_hz
         candidates = all_candidates(values, calibration, range(self._next_hop, stop_hop))
         found = as_shocks(candidates, calibration, self._channel, start_s)

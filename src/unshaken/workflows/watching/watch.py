@@ -1,21 +1,41 @@
 """Following a stream: sensor faults first, then the shocks that a sound accelerometer felt."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from unshaken import faults, shocks
+from unshaken.core.channel import Channel
+from unshaken.core.errors import InputError, require_positive
 from unshaken.core.files import PathLike
 from unshaken.core.findings import Fault, Forecast, NotEvaluated
 from unshaken.core.recording import Recording
+from unshaken.faults.apprentice import Apprentice
+from unshaken.faults.following import Follower
+from unshaken.shocks.following import ShockFollower, ShockNews
 from unshaken.workflows.settings import Settings
+from unshaken.workflows.watching.bulletin import Bulletin
+from unshaken.workflows.watching.crew import TOO_LITTLE, Crew
+from unshaken.workflows.watching.intake import Intake
 from unshaken.workflows.watching.news import Alert, News, SensorState
+from unshaken.workflows.watching.routing import Router
+from unshaken.workflows.watching.silence import LEAST_SILENCE_S, Silences
 
-WARM_UP_S = 120.0
+WARM_UP_S = 60.0
 _PATH = (str, os.PathLike)
 
 
 class Watch:
-    """Feed it chunks in order of time with `update`, then call `finish`."""
+    """`check` for a stream. Feed it chunks in order of time with `update`, then call `finish`.
+
+    With a `model`, the closed faults and the last forecasts are those of `check`, however the
+    stream is cut. Without one it learns from the first `warm_up_s`, and again as it sees more.
+    Memory is bounded. Call it from one thread at a time.
+
+    >>> watch = Watch("car.model")
+    >>> for chunk in chunks:
+    ...     print(watch.update(chunk).alerts)
+    >>> watch.finish()
+    """
 
     def __init__(
         self,
@@ -26,59 +46,127 @@ class Watch:
         axis: str | Sequence[str] | None = None,
         warm_up_s: float = WARM_UP_S,
     ) -> None:
-        self._rules = Settings.load(settings) if isinstance(settings, _PATH) else settings
-        self._model = faults.load(model) if isinstance(model, _PATH) else model
-        self._monitor: faults.Monitor | None = None
-        self._open: dict[tuple[str, float], Alert] = {}
-        self._states: dict[str, SensorState] = {}
+        require_positive("the warm-up", warm_up_s)
+        rules = Settings.load(settings) if isinstance(settings, _PATH) else settings or Settings()
+        model = faults.load(model) if isinstance(model, _PATH) else model
+        shock_model = shocks.load(shock_model) if isinstance(shock_model, _PATH) else shock_model
+        self._intake, self._bulletin = Intake(rules), Bulletin(rules)
+        apprentice = Apprentice(self._intake.limits, warm_up_s)
+        self._crews, self._router = [Crew(apprentice.follower, apprentice)], None
+        if model is not None:
+            follower = Follower(model, self._intake.limits)
+            self._crews.insert(0, Crew(follower))
+            self._router = Router(follower.model, warm_up_s)
+        self._shocks = ShockFollower(shock_model, axis, warm_up_s)
+        self._silences, self._warm_up_s = Silences(), warm_up_s
+        self._troubles: object = None
+        self._has_ended = False
 
     @property
     def look_ahead_s(self) -> dict[str, float]:
-        return {"faults": self._monitor.look_ahead_s} if self._monitor else {}
+        """The longest that each kind of news waits, in the stream's time, as far as is known."""
+        glances = [own for crew in self._crews for own in crew.glances]
+        found = {"dropouts": LEAST_SILENCE_S}
+        if glances:
+            found["early faults"] = max(own.look_ahead_s for own in glances)
+            found["faults"] = max(own.watch.look_ahead_s for own in glances)
+            found["forecasts"] = max(own.forecast_every_s for own in glances)
+        if (wait_s := self._shocks.look_ahead_s) is not None:
+            fastest_s = min((own.watch.look_ahead_s for own in glances), default=0)
+            found["shocks"] = wait_s + fastest_s
+        return found
 
     @property
     def sensors(self) -> tuple[SensorState, ...]:
-        return tuple(self._states.values())
+        """How each channel is now."""
+        return tuple(self._bulletin.states.values())
 
     @property
     def alerts(self) -> tuple[Alert, ...]:
-        return tuple(self._open.values())
+        """The faults that are early or open now."""
+        return tuple(self._bulletin.desk.alerts)
 
     @property
     def forecasts(self) -> tuple[Forecast, ...]:
-        return ()
+        """The forecasts that hold now."""
+        return tuple(self._bulletin.forecasts.values())
 
     def update(self, chunk: Recording | None = None, *, now_s: float | None = None) -> News:
-        if chunk is None or not len(chunk):
-            return News()
-        rules = self._rules or Settings()
-        chunk = rules.prepare(chunk)
-        if self._monitor is None and isinstance(self._model, faults.FaultModel):
-            self._monitor = faults.Monitor(self._model, limits=rules.limits(chunk))
-        known = {t.name for t in self._model.sensors} if self._monitor else set()  # type: ignore[union-attr]
-        new = [
-            SensorState(name, "sound", 1.0) if name in known else SensorState(name, "learning")
-            for name in chunk.names
-            if name not in self._states
-        ]
-        self._states |= {state.channel: state for state in new}
-        found = self._monitor.update(chunk) if self._monitor else []
-        return News(tuple(map(self._opened, found)), sensors=tuple(new))
+        """Take more samples, of any of the channels, and return what is new.
+
+        Nothing older than `now_s` is still on its way, so silence up to then is an early dropout.
+        """
+        return self._advance(chunk, now_s, ended=False)
 
     def finish(self) -> News:
-        if self._monitor is None:
-            return News(not_evaluated=(NotEvaluated(None, "no model"),))
-        result, alerts = self._monitor.finish(), []
-        for fault in result.faults:
-            if (fault.channel, fault.start_s) not in self._open:
-                alerts.append(self._opened(fault))
-            alerts.append(Alert(self._open[fault.channel, fault.start_s].id, "closed", fault))
-        self._open = {}
-        return News(
-            tuple(alerts), forecasts=tuple(result.forecasts), not_evaluated=result.not_evaluated
-        )
+        """Judge what is left, and close all that is open."""
+        return News() if self._has_ended else self._advance(None, None, ended=True)
 
-    def _opened(self, fault: Fault) -> Alert:
-        alert = Alert(len(self._open) + 1, "opened", fault)
-        self._open[fault.channel, fault.start_s] = alert
-        return alert
+    def _advance(self, chunk: Recording | None, now_s: float | None, *, ended: bool) -> News:
+        if self._has_ended:
+            raise InputError("the watch has finished; start another")
+        channels = self._intake.take(chunk) if chunk is not None else []
+        self._has_ended = ended
+        self._silences.take(channels, now_s)
+        closed, spells = self._judge(channels, ended)
+        certain = [fault for crew in self._crews for fault in crew.follower.open]
+        sensors = {n: t for crew in self._crews for n, t in crew.follower.sensors.items()}
+        silent = [] if ended else self._silences.dropouts(sensors)
+        ride = ShockNews()
+        self._shocks.take(channels, closed, ride)
+        self._shocks.advance(self._settled_s, certain, ride, ended=ended)
+
+        bulletin = self._bulletin
+        bulletin.source = self._intake.source
+        early = [*silent, *(fault for crew in self._crews for fault in crew.early)]
+        bulletin.add_faults(closed, certain, early)
+        bulletin.add_shocks(ride.shocks)
+        bulletin.add_notes((*ride.not_evaluated, *spells), ride.assumptions)
+        troubles = [(f.channel, f.start_s) for f in (*certain, *silent)], len(self._intake.names)
+        if closed or troubles != self._troubles or any(crew.has_news for crew in self._crews):
+            self._troubles = troubles
+            self._review(silent, ended)
+        return bulletin.news()
+
+    def _judge(
+        self, channels: list[Channel], ended: bool
+    ) -> tuple[list[Fault], list[NotEvaluated]]:
+        shares = self._router.route(channels, ended=ended) if self._router else (channels,)
+        closed, spells = list[Fault](), list[NotEvaluated]()
+        for crew, share in zip(self._crews, shares, strict=True):
+            if share or ended:
+                found, unfamiliar = crew.advance(share, ended=ended)
+                closed, spells = closed + found, spells + unfamiliar
+            else:
+                crew.has_news = False
+        return closed, spells
+
+    def _settled_s(self, name: str) -> float:
+        """A channel that nobody judges yet may still turn out to have been faulty."""
+        known = (at_s for crew in self._crews if (at_s := crew.settled_s(name)) is not None)
+        return next(known, self._silences.now_s - self._warm_up_s)
+
+    def _review(self, silent: Iterable[Fault], ended: bool) -> None:
+        """Bring each channel's state and forecast up to date."""
+        intake, crews = self._intake, self._crews
+        routed = {name: crew for crew in crews for name in crew.follower.units}
+        states = {name: SensorState(name, "learning", None, TOO_LITTLE) for name in intake.names}
+        lasting = [NotEvaluated(name, why) for name, why in intake.left_out.items()]
+        for crew in crews:
+            for state in crew.states():
+                name = state.channel
+                is_absent = name not in intake.names
+                if routed.get(name) is crew or is_absent:
+                    states[name] = state
+                    is_final = ended or not (is_absent or state.condition == "learning")
+                    if is_final and not crew.follower.is_judged(name):
+                        lasting.append(NotEvaluated(name, state.reason))
+        for name in (name for fault in silent for name in fault.affected):
+            states[name] = SensorState(name, "silent", None, "its readings have stopped")
+        for name, why in intake.left_out.items():
+            states[name] = SensorState(name, "not_evaluated", None, why)
+        self._bulletin.add_states(states.values())
+        self._bulletin.add_forecasts([f for crew in crews for f in crew.forecasts], exact=ended)
+        said = [*intake.assumptions, *(s for crew in crews for s in crew.follower.conversions())]
+        said += self._router.strangers.values() if self._router else ()
+        self._bulletin.add_notes(lasting, said)
