@@ -424,3 +424,12 @@ def test_code_pages(encoding, time, name, unit, read_text):
     text = Case(f"{time},{name}[{unit}],b\n", "{t},{a},{b}").text()
     recording = read_text(text.encode(encoding))
     assert (recording[name].unit, recording[name].rate_hz) == (unit, 10)
+
+
+def test_a_first_column_named_unit_is_no_row_of_units(read_text):
+    rows = (f"V,{n},{name},{n / 10}\n" for n in range(9) for name in ("left", "right"))
+    recording = read_text("unit,value,signal,time\n" + "".join(rows))
+    assert [(c.name, c.unit, c.rate_hz) for c in recording] == [
+        ("left", "V", 10),
+        ("right", "V", 10),
+    ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from unshaken.formats.tables import vocabulary
-from unshaken.formats.tables.labels import split_label
+from unshaken.formats.tables.labels import looks_like_unit, split_label
 from unshaken.formats.text.layout import Layout
 from unshaken.formats.text.rows import EMPTY, MOMENT, SEPARATORS, SPACES, Row, split
 
@@ -36,8 +36,15 @@ def is_time(label: str) -> bool:
 
 
 def is_units_line(row: Row) -> bool:
-    """Whether a row says of itself that it holds the units, as `Unit, g, °C` does."""
-    return len(row.kinds) > 1 and bool(_UNITS_KEY.fullmatch(row.cells[0]))
+    """Whether a row says of itself that it holds the units, as `Unit, g, °C` does.
+
+    In `unit, time, value`, the word only names a column.
+    """
+    if len(row.kinds) < 2 or not _UNITS_KEY.fullmatch(row.cells[0]):
+        return False
+    rest = row.cells[1 : len(row.kinds)]
+    names_others = any(is_time(c) or vocabulary.is_value(c) or vocabulary.is_key(c) for c in rest)
+    return not names_others or any(map(looks_like_unit, filter(None, rest)))
 
 
 def _refitted(row: Row, layout: Layout, separator: str) -> Row:
