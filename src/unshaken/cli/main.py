@@ -39,7 +39,18 @@ class _Commands(LazyGroup):
 main = _Commands(
     name="unshaken",
     package="unshaken.cli",
-    modules=("check", "demo", "info", "faults", "shocks", "vision", "diagnose", "presence"),
+    modules=(
+        "check",
+        "demo",
+        "info",
+        "watch",
+        "replay",
+        "faults",
+        "shocks",
+        "vision",
+        "diagnose",
+        "presence",
+    ),
     help="Can these sensors be trusted? Start with `unshaken check LOG` or `unshaken demo`.",
     context_settings={"help_option_names": ["-h", "--help"]},
 )

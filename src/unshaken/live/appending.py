@@ -1,0 +1,78 @@
+"""Files that only ever grow by whole lines."""
+
+import os
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from unshaken.core.errors import InputError, UnshakenError
+from unshaken.core.files import refuse_to_replace
+from unshaken.live.limits import MAX_BACKLOG
+
+Complain = Callable[[str], None]
+
+_RECORD_START = b'{"format_version"'
+
+
+class Appender:
+    """Unbuffered, so that a kill loses nothing. A write that fails is taken back whole."""
+
+    def __init__(self, path: Path, complain: Complain) -> None:
+        refuse_to_replace(path, ())
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} is not a regular file; name a file to write")
+        self.path, self._complain, self._is_failing = path, complain, False
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._file = path.open("ab", buffering=0)
+        except OSError as error:
+            raise UnshakenError(f"cannot write {path}: {error.strerror}") from error
+
+    @property
+    def size(self) -> int:
+        return os.fstat(self._file.fileno()).st_size
+
+    def append(self, lines: bytes) -> bool:
+        """Whether it was written. Of all failures, the first is complained of."""
+        size, rest = self.size, memoryview(lines)
+        try:
+            while rest:
+                rest = rest[self._file.write(rest) :]
+        except OSError as error:
+            with suppress(OSError):
+                self._file.truncate(size)
+            if not self._is_failing:
+                self._is_failing = True
+                self._complain(f"cannot write {self.path}: {error.strerror}; the watch goes on")
+        return not rest
+
+    def close(self) -> None:
+        """A file that got nothing is not left behind."""
+        is_empty = not self.size
+        self._file.close()
+        if is_empty:
+            self.path.unlink(missing_ok=True)
+
+
+class Journal:
+    """The findings file. Records that find no room wait, and are written once there is some."""
+
+    def __init__(self, path: Path, complain: Complain) -> None:
+        self._waiting: deque[bytes] = deque(maxlen=MAX_BACKLOG)
+        if path.is_file() and path.stat().st_size:
+            with path.open("rb") as file:
+                if not _RECORD_START.startswith(file.read(len(_RECORD_START))):
+                    raise InputError(f"{path} is not a watch's findings file; name another")
+                file.seek(-1, os.SEEK_END)
+                # A line that a power loss cut off must not take the next one with it.
+                self._waiting += [b""] * (file.read() != b"\n")
+        self._file = Appender(path, complain)
+
+    def write(self, records: list[bytes]) -> None:
+        self._waiting += records
+        if self._waiting and self._file.append(b"\n".join(self._waiting) + b"\n"):
+            self._waiting.clear()
+
+    def close(self) -> None:
+        self._file.close()

@@ -1,0 +1,1 @@
+"""From messages as they arrive to samples in order of time."""

@@ -1,0 +1,218 @@
+"""Messages in, blocks out. Rows of one shape are gathered and converted together."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from unshaken.core.errors import InputError
+from unshaken.formats.limits import size_text
+from unshaken.formats.options import Options
+from unshaken.formats.tables.labels import is_unit
+from unshaken.formats.tables.numbers import is_number
+from unshaken.live.intake import objects
+from unshaken.live.intake.blocks import BlockMaker
+from unshaken.live.intake.delimited import Delimited, Line
+from unshaken.live.intake.fields import Fields, read_fields
+from unshaken.live.intake.inbox import Message
+from unshaken.live.intake.objects import VALUE, Batch
+from unshaken.live.intake.rows import Block
+from unshaken.live.limits import MAX_CHANNELS, MAX_MESSAGE_BYTES, MAX_NAME
+from unshaken.live.tally import Tally
+
+# A broker sends again at most the messages that were in flight: 20, as Mosquitto is set up.
+_MESSAGES_REMEMBERED = 128
+_MOST_FIELDS_KNOWN = 50 * MAX_CHANNELS
+_LONGEST_VALUE = 80
+# As Arduino's serial plotter takes them: `ax:0.1, ay:0.2`.
+_PAIR = re.compile(rb"([A-Za-z_][\w.]*) ?[:=] ?([-+]?(?:\d[\w.+-]*|nan))[\s,;]*")
+_WITH_UNIT = re.compile(r"([-+]?[\d.]+(?:e[-+]?\d+)?) ?(\S+)")
+
+_Shape = tuple[str, Fields, tuple[Any, ...], str | None]
+
+
+class Decoder:
+    """No message can make it fail: what cannot be read is counted."""
+
+    def __init__(self, options: Options, tally: Tally, *, shared: str, tx: str | None) -> None:
+        self._options, self._tally, self._knows_tx = options, tally, tx is not None
+        self._maker = BlockMaker(options, tally, shared=shared, tx=tx)
+        self._lines = Delimited(options, tally)
+        self._known: dict[tuple[str, ...], Fields] = {}
+        self._fields_known = 0
+        self._gathered: dict[_Shape, tuple[list[Sequence[Any]], list[float]]] = {}
+        self._blocks: list[Block] = []
+        self._recent: dict[int, None] = {}
+        self._judged: tuple[Message | None, bool] = None, False
+        self._has_json = False
+
+    def decode(self, messages: list[Message], now_s: float, *, ended: bool = False) -> list[Block]:
+        self._tally.add("messages", len(messages))
+        for message in messages:
+            try:
+                self._take(message)
+            except (InputError, OverflowError) as error:
+                self._refuse(message.topic, 1, error)
+        for line in self._lines.release(now_s, ended=ended):
+            self._take_line(line)
+        gathered, self._gathered = self._gathered, {}
+        for (topic, fields, _, mark), (rows, arrived_s) in gathered.items():
+            try:
+                columns = list(zip(*rows, strict=True))
+                self._add(topic, fields, columns, arrived_s, self._options.rate_hz, mark)
+            except InputError as error:
+                self._refuse(topic, len(rows), error)
+        blocks, self._blocks = self._blocks, []
+        return blocks
+
+    def _refuse(self, topic: str, count: int, error: Exception) -> None:
+        self._tally.add(
+            "malformed", count, f"on {topic[:MAX_NAME]}, {error}" if topic else f"{error}"
+        )
+
+    def _take(self, message: Message) -> None:
+        payload = message.payload.strip()
+        if message.retained:
+            self._tally.add("retained")
+        elif len(payload) > MAX_MESSAGE_BYTES:
+            raise InputError(f"it is over the limit of {size_text(MAX_MESSAGE_BYTES)}")
+        elif payload.startswith((b"{", b"[{", b"[[")) or (payload[:1] == b"[" and message.topic):
+            for part in objects.parts(_json(payload), self._options.rate_hz):
+                self._take_part(part, message)
+            self._has_json = True
+        elif _PAIR.match(payload) and not _PAIR.sub(b"", payload):
+            self._take_part({k.decode(): v.decode() for k, v in _PAIR.findall(payload)}, message)
+            self._has_json = True
+        elif message.topic:
+            self._take_part(_lone_value(payload), message)
+        elif self._has_json:
+            raise InputError("a line is not JSON, as the others are")
+        elif line := self._lines.take(message):
+            self._take_line(line)
+
+    def _take_line(self, line: Line) -> None:
+        try:
+            self._take_row(line.labels, line.cells, line.message, self._lines.mark)
+        except InputError as error:
+            self._refuse("", 1, error)
+
+    def _take_part(self, part: dict[str, Any] | Batch, message: Message) -> None:
+        if not isinstance(part, Batch):
+            self._take_row(tuple(part), tuple(part.values()), message)
+        elif part.signals:
+            columns = list(part.lists.values())
+            if not self._repeats(message, len(columns[0]) * len(part.signals)):
+                clock, topic = part.cells["clock"][:MAX_NAME], message.topic
+                made = self._maker.of_signals(
+                    topic, clock, part.signals, columns, message.arrived_s
+                )
+                self._blocks.append(made)
+        else:
+            self._take_batch(part, message)
+
+    def _take_row(
+        self, labels: tuple[str, ...], row: Sequence[Any], message: Message, mark: str | None = None
+    ) -> None:
+        fields = self._known.get(labels) or self._learn(labels, row)
+        if fields.time is not None:
+            # Within a whole second, a radio may well read the same twice.
+            may_recur = fields.measure and (fields.tick_s or 1) >= 1 and _is_whole(row[fields.time])
+            if not may_recur and self._repeats(message, len(fields.values) or 1):
+                return
+        identity = tuple(row[place] for place in fields.identity)
+        rows, arrived_s = self._gathered.setdefault(
+            (message.topic, fields, identity, mark), ([], [])
+        )
+        rows.append(row)
+        arrived_s.append(message.arrived_s)
+
+    def _take_batch(self, batch: Batch, message: Message) -> None:
+        count = len(next(iter(batch.lists.values())))
+        labels = (*batch.lists, *batch.cells)
+        columns = [*batch.lists.values(), *([cell] * count for cell in batch.cells.values())]
+        fields = self._known.get(labels) or self._learn(labels, [c[0] for c in columns])
+        if any(place < len(batch.lists) for place in fields.identity):
+            for row in zip(*columns, strict=True):
+                self._take_row(labels, [_scalar(cell) for cell in row], message)
+            return
+        # A number beside the lists, such as a battery's voltage, is one reading and not many.
+        beside = [labels[place] for place in fields.values if place >= len(batch.lists)]
+        if beside:
+            stamp = {} if fields.time is None else {labels[fields.time]: columns[fields.time][0]}
+            own = (*(labels[place] for place in fields.keys), *beside)
+            self._take_part(stamp | {name: batch.cells[name] for name in own}, message)
+            rest = {name: cell for name, cell in batch.cells.items() if name not in beside}
+            self._take_batch(batch._replace(cells=rest), message)
+        elif fields.time is None or not self._repeats(message, count * (len(fields.values) or 1)):
+            self._add(message.topic, fields, columns, [message.arrived_s] * count, batch.rate_hz)
+
+    def _add(
+        self,
+        topic: str,
+        fields: Fields,
+        columns: Sequence[Sequence[Any]],
+        arrived_s: list[float],
+        rate_hz: float | None,
+        mark: str | None = None,
+    ) -> None:
+        arrivals = np.array(arrived_s)
+        block = self._maker.of_fields(topic, fields, columns, arrivals, rate_hz=rate_hz, mark=mark)
+        if block:
+            self._blocks.append(block)
+        else:
+            self._tally.add(
+                "without_readings", len(set(arrived_s)), topic and f"on {topic[:MAX_NAME]}"
+            )
+
+    def _learn(self, labels: tuple[str, ...], row: Sequence[Any]) -> Fields:
+        if len(labels) > MAX_CHANNELS or any(len(label) > MAX_NAME for label in labels):
+            raise InputError(f"it has over {MAX_CHANNELS:,} fields, or a name over {MAX_NAME} long")
+        self._fields_known += len(labels) + 1
+        if self._fields_known > _MOST_FIELDS_KNOWN:
+            self._known, self._fields_known = {}, 0
+        fields = self._known[labels] = read_fields(
+            labels, row, self._options, knows_tx=self._knows_tx
+        )
+        if fields.time is None and not self._options.rate_hz and (fields.values or fields.measure):
+            self._tally.note("Readings without a time are stamped on arrival.")
+        return fields
+
+    def _repeats(self, message: Message, values: int) -> bool:
+        """Whether a message with its own time has just come before. If so, `values` are counted."""
+        if self._judged[0] is not message:
+            mark = hash((message.topic, message.payload))
+            self._judged = message, mark in self._recent
+            self._recent[mark] = None
+            if len(self._recent) > _MESSAGES_REMEMBERED:
+                del self._recent[next(iter(self._recent))]
+        self._tally.add("repeated", values * self._judged[1])
+        return self._judged[1]
+
+
+def _json(payload: bytes) -> Any:
+    try:
+        return json.loads(payload.decode(errors="replace"))
+    except RecursionError:
+        raise InputError("it is nested too deeply") from None
+    except ValueError as error:
+        raise InputError(f"it is not JSON ({error})") from None
+
+
+def _lone_value(payload: bytes) -> dict[str, Any]:
+    text = payload[: _LONGEST_VALUE + 1].decode(errors="replace").strip('"')
+    if len(text) > _LONGEST_VALUE or not text.isprintable() or "\ufffd" in text:
+        raise InputError("it is neither JSON nor one value")
+    found = _WITH_UNIT.fullmatch(text) if text[-1:] not in "0123456789" else None
+    if found and is_number(text) and is_unit(found[2]):
+        return {VALUE: found[1], "unit": found[2]}
+    return {VALUE: text} if text else {}
+
+
+def _is_whole(stamp: Any) -> bool:
+    return "." not in str(stamp).removesuffix(".0")
+
+
+def _scalar(cell: Any) -> Any:
+    return None if isinstance(cell, dict | list) else cell

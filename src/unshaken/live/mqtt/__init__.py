@@ -1,0 +1,1 @@
+"""Talking to an MQTT broker, and through it to Home Assistant."""
