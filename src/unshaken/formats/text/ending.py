@@ -91,7 +91,7 @@ def _is_unfinished(cell: str, column: list[str]) -> bool:
         return True
     # Whole numbers have no decimals to count, but one that lost a digit is ten times too small.
     sizes = [len(other[1]) for other in others[-_ENOUGH_ROWS:]]
-    return last[2] is None and len(last[1]) < min(sizes[-3:]) and len(last[1]) < np.median(sizes)
+    return last[2] is None and len(last[1]) < min(*sizes[-3:], float(np.median(sizes)))
 
 
 def _digits_after_mark(number: re.Match[str]) -> int:
