@@ -8,6 +8,8 @@ from tests.vision import scenes
 from unshaken import Channel, InputError, Recording, formats, vision
 from unshaken.report.vision.route_page import sentences
 from unshaken.vision import Camera, VibrationBlur
+from unshaken.vision.routes.exposures import ExposureSearch
+from unshaken.vision.routes.frames import Filming
 from unshaken.workflows.route import ride_of, route
 
 RATE_HZ = 200
@@ -160,3 +162,16 @@ def test_a_study_of_a_ride_takes_the_reading_options_and_names_its_sensors(cli, 
     found = cli(*study, *ride, *reading, "--json").json
     assert found["levels"][1]["blur_px"] > 1
     assert "Pitch is integrated from nod, bias included." in found["notes"]
+
+
+@pytest.mark.parametrize("allowed", [0, 0.01, 0.2])
+def test_the_search_that_passes_over_calm_frames_agrees_with_trying_them_all(allowed):
+    swell = np.exp(np.sin(TIME / 3) + np.sin(TIME))
+    ride = ride_of(drive(swell * (sine(0.01, 2.3) + sine(0.01, 11))), CAMERA)
+    filming, starts_s = Filming(ride, CAMERA, 640), np.linspace(0, 58, 4100)
+    search = ExposureSearch(filming, starts_s, allowed)
+    for limit_px in (9, 6, 1):
+        longest = search.longest(limit_px)
+        cameras = (replace(CAMERA, exposure_s=times * longest) for times in (1, 1.02))
+        within, past = (replace(filming, camera=c).total_blur(starts_s) > limit_px for c in cameras)
+        assert within.mean() <= allowed < past.mean()

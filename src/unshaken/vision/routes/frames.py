@@ -1,20 +1,18 @@
 """The blur of every frame along a ride."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from unshaken.core.arrays import FloatArray
 from unshaken.core.threads import thread_map
-from unshaken.vision.physics.camera import AXES, MAX_EXPOSURE_S, ROTATIONS, Camera
+from unshaken.vision.physics.camera import AXES, ROTATIONS, Camera
 from unshaken.vision.physics.extent import blur_and_shift
 from unshaken.vision.physics.ride import Ride
 
-SHORTEST_EXPOSURE_S = 1e-5
 _POSES_AT_ONCE = 200_000
 _SAMPLES_PER_CYCLE, _LEAST_SAMPLES, _MOST_SAMPLES = 8, 5, 129
-_EXPOSURE_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -45,30 +43,3 @@ class Filming:
     def total_blur(self, starts_s: FloatArray) -> FloatArray:
         """Rotation plus travel: an upper bound, as a log does not say how their signs combine."""
         return self.blur(starts_s, ROTATIONS)[0] + self.blur(starts_s, AXES[:3])[0]
-
-    def longest_exposure(self, starts_s: FloatArray, limit_px: float, allowed: float) -> float:
-        """The longest at which no more than `allowed` of the frames exceed `limit_px`.
-
-        It is `MAX_EXPOSURE_S` if that passes too, and 0 if not even the shortest does.
-        """
-
-        def typical_worst(exposure_s: float) -> float:
-            filming = replace(self, camera=replace(self.camera, exposure_s=exposure_s))
-            blur = filming.total_blur(starts_s)
-            known = blur[np.isfinite(blur)]
-            return float(np.quantile(known, 1 - allowed, method="higher")) if len(known) else np.inf
-
-        passes, fails, exposure_s = 0.0, np.inf, self.camera.exposure_s
-        while fails > passes * (1 + _EXPOSURE_TOLERANCE):
-            blur_px = typical_worst(exposure_s)
-            passes, fails = (exposure_s, fails) if blur_px <= limit_px else (passes, exposure_s)
-            if passes >= MAX_EXPOSURE_S or fails <= SHORTEST_EXPOSURE_S:
-                break
-            # Blur grows about as the exposure does. Aim just past the answer, to bracket it.
-            step = np.clip(limit_px / max(blur_px, 1e-12), 0.01, 100)
-            past = 1 + _EXPOSURE_TOLERANCE / 2
-            exposure_s *= step * past if blur_px <= limit_px else step / past
-            if not passes < exposure_s < fails:
-                exposure_s = np.sqrt(passes * fails)
-            exposure_s = float(np.clip(exposure_s, SHORTEST_EXPOSURE_S, MAX_EXPOSURE_S))
-        return passes

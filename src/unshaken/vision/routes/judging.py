@@ -13,6 +13,7 @@ from unshaken.vision.physics.camera import AXES, ROTATIONS, Camera
 from unshaken.vision.physics.ride import Ride
 from unshaken.vision.reliability.curve import Curve, status_of
 from unshaken.vision.reliability.resampled import between_levels
+from unshaken.vision.routes.exposures import ExposureSearch
 from unshaken.vision.routes.frames import Filming
 from unshaken.vision.routes.results import FrameSeries, Moment, RouteResult, Verdict
 from unshaken.vision.studies.results import DetectorResult, Study
@@ -63,9 +64,9 @@ def judge_route(
         verdict = "fail"
     elif measured and share <= spare:
         verdict = "pass" if most <= spare else "marginal"
-    longest, shortest, farthest = (
-        filming.longest_exposure(starts_s, px, spare) if measured and px is not None else None
-        for px in (limit, low, high)
+    search = ExposureSearch(filming, starts_s, spare)
+    farthest, longest, shortest = (
+        search.longest(px) if measured and px is not None else None for px in (high, limit, low)
     )
     unknown = [f"{counted(gaps, 'frame')} in gaps or faults of the sensors."] * bool(gaps)
     if spare < 0:
