@@ -59,7 +59,7 @@ class Content:
 def open_content(file: BinaryIO, notes: Notes) -> Content:
     """Only UTF-16 and text with other line ends are rewritten in memory."""
     sample = file.read(_SAMPLE_BYTES)
-    encoding = encoding_of(sample[: sample.rfind(b"\n") + 1] or sample, notes.source)
+    encoding = encoding_of(_whole_lines(sample), notes.source)
     if encoding in CODE_PAGES and re.search(_NOT_LATIN, sample):
         notes.assume(f"The text is {CODE_PAGES[encoding]}; if names look wrong, save it as UTF-8.")
     content = Content(file, file.seek(0, os.SEEK_END), encoding)
@@ -72,6 +72,12 @@ def open_content(file: BinaryIO, notes: Notes) -> Content:
     if re.search(rb"\r[^\n]", content[:_SAMPLE_BYTES]):
         return Content.of(re.sub(rb"\r+\n?", b"\n", content.utf8()))
     return content
+
+
+def _whole_lines(sample: bytes) -> bytes:
+    """The sample up to a line's end, and so a character's, whichever width characters have."""
+    end = sample.rfind(b"\n") + 1
+    return sample[: end + sample.startswith(codecs.BOM_UTF16_LE)] if end else sample
 
 
 def decode(data: bytes, source: str) -> str:
