@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from unshaken import dsp as dsp
     from unshaken import faults as faults
     from unshaken import formats as formats
+    from unshaken import live as live
     from unshaken import presence as presence
     from unshaken import report as report
     from unshaken import shocks as shocks
@@ -53,5 +54,15 @@ __getattr__, __dir__, __all__ = lazy_exports(
         "workflows.settings": ["Settings"],
         "workflows.watching": ["Watch"],
     },
-    submodules=["diagnose", "dsp", "faults", "formats", "presence", "report", "shocks", "vision"],
+    submodules=[
+        "diagnose",
+        "dsp",
+        "faults",
+        "formats",
+        "live",
+        "presence",
+        "report",
+        "shocks",
+        "vision",
+    ],
 )
