@@ -1,3 +1,6 @@
+import gc
+import inspect
+import sys
 from dataclasses import astuple, replace
 from functools import cache
 
@@ -80,6 +83,17 @@ def conditions(watch):
     return {state.channel: state.condition for state in watch.sensors}
 
 
+def bytes_in(root):
+    """The size of all the data that `root` keeps alive."""
+    seen, waiting = {}, [root]
+    while waiting:
+        item = waiting.pop()
+        if id(item) not in seen and not callable(item) and not inspect.ismodule(item):
+            seen[id(item)] = item
+            waiting += [item.base] if isinstance(item, np.ndarray) else gc.get_referents(item)
+    return sum(map(sys.getsizeof, seen.values()))
+
+
 @cache
 def troubled(own_clocks):
     """Faults across a block's border, blanks, a gap, and wear up to the end."""
@@ -124,7 +138,7 @@ def test_each_fault_is_seen_early_and_is_certain_within_the_look_ahead():
         assert when["early"] - start_s < 3
         assert when["opened"] - start_s <= watch.look_ahead_s["faults"] + 0.5
     outlet = [state for state in gathered(told, "sensors") if state.channel == "outlet"]
-    assert {"sound", "suspect", "wearing"} <= {state.condition for state in outlet}
+    assert {"sound", "suspect", "faulty"} <= {state.condition for state in outlet}
     assert all((state.health == 1) == (state.condition == "sound") for state in outlet)
 
 
@@ -299,3 +313,34 @@ def test_a_finished_watch_takes_no_more():
     assert not watch.finish()
     with pytest.raises(InputError, match="finished"):
         watch.update()
+
+
+def test_a_sensor_that_is_faulty_at_the_end_is_not_shown_as_sound_afterwards():
+    columns, watch = rig(600), Watch(MODEL)
+    columns["inlet"][500:] = columns["inlet"][500]
+    follow(watch, every(5, log_of(columns)))
+    assert conditions(watch)["inlet"] == "faulty"
+
+
+def test_shocks_do_not_wait_for_a_stream_that_has_stopped():
+    watch = Watch()
+    for chunk in every(10, log(road(100) + G, 100)):
+        assert not watch.update(chunk).shocks
+    assert len(watch.update(now_s=200).shocks) == 3
+    assert not watch.finish().shocks
+
+
+@pytest.mark.parametrize("model", [MODEL, None])
+def test_memory_stays_flat_with_faults_coming_and_a_channel_gone_for_good(model):
+    columns, watch = rig(6000), Watch(model)
+    columns["outlet"][300::500] += 5
+    columns["inlet"][700::900] = np.nan
+    watch.update(log_of({"once": [1.0]}))
+
+    def held_after(laps):
+        for lap in laps:
+            watch.update(log_of(columns, seconds=(6000 * lap + np.arange(6000)) / 10))
+        return bytes_in(watch)
+
+    before = held_after(range(5))
+    assert held_after(range(5, 15)) < 1.15 * before

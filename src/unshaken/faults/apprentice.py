@@ -9,9 +9,9 @@ import numpy as np
 from unshaken.core.channel import Channel
 from unshaken.core.findings import Fault
 from unshaken.core.recording import Recording
+from unshaken.faults.default.episodes import FROZEN_KINDS
 from unshaken.faults.default.learning import learn_from_itself
 from unshaken.faults.default.model import FaultModel
-from unshaken.faults.default.referee import FROZEN_KINDS
 from unshaken.faults.default.segmenter import shipped_segmenter
 from unshaken.faults.following import Follower
 from unshaken.faults.history import History

@@ -33,7 +33,7 @@ class Monitor:
         traces: bool = False,
     ) -> None:
         self._follower = Follower(model, limits or {}, traces=traces)
-        self._source = ""
+        self._source, self._has_ended = "", False
         self._closed: list[Fault] = []
         self._unfamiliar: list[NotEvaluated] = []
         self._announced: set[tuple[str, float]] = set()
@@ -59,7 +59,8 @@ class Monitor:
 
     def finish(self, chunk: Recording | None = None) -> FaultResult:
         """Judge what is left, after taking a last `chunk`, and return all findings."""
-        self._advance(chunk, ended=True)
+        if not self._has_ended:
+            self._advance(chunk, ended=True)
         follower, limits = self._follower, self._follower.limits
         with one_thread_per_product():
             forecasts = [made for lane in follower.lanes for made in lane.forecasts(limits)]
@@ -84,6 +85,7 @@ class Monitor:
             self._source = self._source or chunk.source
             self._follower.take(chunk)
         faults, unfamiliar = self._follower.advance(ended=ended)
+        self._has_ended = ended
         self._closed += faults
         self._unfamiliar += unfamiliar
         return faults

@@ -74,7 +74,6 @@ class BlankWatch:
             )
         if self._run and self._run.total > self.traits.blank_rows:
             self._blanks.add(*_columns(self._run))
-        self._run = None
         return self._faults(self._blanks.close(math.inf))
 
     def _faults(self, bouts: list[Bout]) -> list[Fault]:

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from unshaken.core.findings import Fault, NotEvaluated
+from unshaken.faults.default.episodes import FROZEN_KINDS
 from unshaken.faults.default.judging import Judgement
 from unshaken.faults.default.lanes import Lane
-from unshaken.faults.default.referee import FROZEN_KINDS
 
 # Findings of one kind this close together are one. The halves keep rounding out of it.
 _JOIN_TICKS, _SPELL_JOIN_TICKS = 12.5, 120.5

@@ -74,7 +74,7 @@ class Glances:
         """Leave the newest ticks to their block, and take back what they had shown."""
         self._yield_to_block()
         self._looked = self.watch.feed.tick_count
-        self.book.keep(lambda fault: fault.end_s < self._recent_s)
+        self.book.keep(lambda fault: not self.is_recent(fault))
 
     def finish(self, limits: Mapping[str, float]) -> None:
         self.book.keep(lambda _: False)
@@ -89,7 +89,12 @@ class Glances:
 
     def current(self, name: str) -> list[Fault]:
         """The sensor's early faults that may still be going on."""
-        return [fault for fault in self.book.faults[name] if fault.end_s >= self._recent_s]
+        return list(filter(self.is_recent, self.book.faults[name]))
+
+    def is_recent(self, fault: Fault) -> bool:
+        now_s = max(self.watch.feed.latest_s, self.watch.judged_s)
+        ticks = max(_REVIEW_TICKS, 2 * self._pause)
+        return now_s - fault.end_s <= ticks * self.watch.feed.lane.tick_s
 
     def health(
         self, sensor: int, limit: float, faults: list[Fault], wearing: Forecast | None
@@ -102,11 +107,6 @@ class Glances:
         traits = self.watch.feed.lane.sensors[sensor]
         worst = np.fmin.reduce(health(traits, sums, seconds, limit, lasting, wearing).values)
         return None if np.isnan(worst) else float(worst)
-
-    @property
-    def _recent_s(self) -> float:
-        ticks = max(_REVIEW_TICKS, 2 * self._pause)
-        return self.watch.feed.latest_s - ticks * self.watch.feed.lane.tick_s
 
     @property
     def _is_slow(self) -> bool:

@@ -140,7 +140,8 @@ def _log_ratio(error: Singles, variance: Singles, worn_error: Singles, added: Si
 
 def _log_density(error: Singles, variance: Singles) -> Singles:
     """Of Student's t, less a constant."""
-    total, spread = variance + error**2 / _FREEDOM, np.log(variance)
+    total: Singles = variance + error**2 / np.float32(_FREEDOM)
+    spread = np.log(variance)
     np.log(total, out=total)
     total *= -(_FREEDOM + 1) / 2
     spread *= _FREEDOM / 2

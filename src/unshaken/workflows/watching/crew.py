@@ -26,6 +26,7 @@ class Crew:
         self.glances = [Glances(lane) for lane in follower.lanes]
         self.has_news = self._is_bewildered = False
         self.forecasts: list[Forecast] = []
+        self._final: list[Fault] = []
 
     @property
     def early(self) -> list[Fault]:
@@ -45,6 +46,8 @@ class Crew:
             apprentice.note(closed)
             self.has_news |= self._is_bewildered != apprentice.is_bewildered
             self._is_bewildered = apprentice.is_bewildered
+        if ended:
+            self._final = [fault for fault in closed if fault.misreads]
         self._glance(ended)
         return list(map(follower.sized, closed)), spells
 
@@ -83,7 +86,9 @@ class Crew:
     ) -> SensorState:
         if self.follower.continuity.is_blank(name):
             return SensorState(name, "silent", None, "its readings are missing")
-        certain, early = glances.watch.book.faults[name], glances.current(name)
+        # The end of the stream closes a fault, but does not mend the sensor.
+        lasting = [f for f in self._final if f.channel == name and glances.is_recent(f)]
+        certain, early = glances.watch.book.faults[name] or lasting, glances.current(name)
         causes: tuple[tuple[Condition, Sequence[Fault | Forecast]], ...] = (
             ("faulty", certain),
             ("wearing", [wearing] if wearing else []),

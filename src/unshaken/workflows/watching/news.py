@@ -15,7 +15,8 @@ class Alert:
     """One step in the life of a fault, all of whose steps share an `id`.
 
     An `early` fault is later `withdrawn`, or else `opened` and `closed`. One that was not seen
-    early begins at `opened`. Its kind and times may move until it is closed.
+    early begins at `opened`. Its kind and times may move until it is closed. An open one is
+    withdrawn only if it turns out to be part of another, or one that the settings accept.
     """
 
     id: int

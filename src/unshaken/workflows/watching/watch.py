@@ -1,5 +1,6 @@
 """Following a stream: sensor faults first, then the shocks that a sound accelerometer felt."""
 
+import math
 import os
 from collections.abc import Iterable, Sequence
 
@@ -109,16 +110,17 @@ class Watch:
         self._has_ended = ended
         self._silences.take(channels, now_s)
         closed, spells = self._judge(channels, ended)
-        certain = [fault for crew in self._crews for fault in crew.follower.open]
+        certain = [] if ended else [fault for crew in self._crews for fault in crew.follower.open]
         sensors = {n: t for crew in self._crews for n, t in crew.follower.sensors.items()}
-        silent = [] if ended else self._silences.dropouts(sensors)
+        silent = self._silences.dropouts(sensors)
+        early = [] if ended else [*silent, *(f for crew in self._crews for f in crew.early)]
         ride = ShockNews()
         self._shocks.take(channels, closed, ride)
-        self._shocks.advance(self._settled_s, certain, ride, ended=ended)
+        now_s = math.inf if ended else self._silences.now_s
+        self._shocks.advance(now_s, self._settled_s, certain, early, ride)
 
         bulletin = self._bulletin
         bulletin.source = self._intake.source
-        early = [*silent, *(fault for crew in self._crews for fault in crew.early)]
         bulletin.add_faults(closed, certain, early)
         bulletin.add_shocks(ride.shocks)
         bulletin.add_notes((*ride.not_evaluated, *spells), ride.assumptions)
