@@ -103,7 +103,7 @@ def healthy_histories(vehicle: Vehicle) -> Iterator[list[Sketch]]:
 
 
 def sorted_histories(vehicle: Vehicle) -> Iterator[list[Sketch]]:
-    """All drives, sorted by each sensor's mean in turn: a route or season that only goes one way."""
+    """All drives, sorted by each sensor's mean in turn: a route or season that goes one way."""
     for name in vehicle.limits:
         means = [np.nanmean(recording[name].values) for recording in vehicle.recordings]
         yield [vehicle.sketches[drive] for drive in np.argsort(means)]

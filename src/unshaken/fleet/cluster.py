@@ -56,7 +56,7 @@ class Cluster:
         ours = quick_digests(paths)
         for worker, theirs in self._on_each(quick_digests, paths).items():
             if isinstance(theirs, Exception):
-                continue  # it has just died, and each log is compared again when it is read
+                raise UnshakenError(f"the worker {worker} cannot run unshaken: {theirs}")
             pairs = list(zip(paths, ours, theirs, strict=True))
             missing = [path for path, here, there in pairs if here and not there]
             other = [path for path, here, there in pairs if here and there != here]
@@ -68,7 +68,9 @@ class Cluster:
                 )
 
     def _on_each(self, function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
-        return self._ask(lambda: self._client.run(function, *arguments, on_error="return"))
+        """Without the workers that have just died. Each log is compared again as it is read."""
+        answers = self._ask(lambda: self._client.run(function, *arguments, on_error="return"))
+        return {worker: a for worker, a in answers.items() if not isinstance(a, OSError)}
 
     def _ask(self, question: Callable[[], Any]) -> Any:
         if self._client.status == "running":

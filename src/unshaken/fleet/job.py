@@ -42,6 +42,10 @@ class Job:
     log_digest: str | None = None
     version: str = __version__
 
+    @property
+    def path(self) -> Path:
+        return self.folder / self.source if self.log_digest else Path(self.source)
+
 
 @dataclass
 class Outcome:
@@ -56,34 +60,33 @@ class Outcome:
 
 def run(job: Job) -> Outcome:
     outcome = Outcome()
-    is_elsewhere = job.log_digest is not None
-    path = job.folder / job.source if is_elsewhere else Path(job.source)
-
-    def as_named(text: object) -> str:
-        return str(text).replace(str(path), job.source)
-
     with _one_at_a_time, _overhearing(outcome.notes) as raised:
         try:
-            if is_elsewhere:
-                _require_same(job, path)
-            outcome.record, outcome.page = _check(job, path)
+            if job.log_digest:
+                _require_same(job)
+            outcome.record, outcome.page = _check(job)
         except Exception as failure:
-            message = as_named(describe_failure(failure))
-            outcome.error = message if path.name in message else f"{job.source}: {message}"
-    outcome.warnings = list(dict.fromkeys(as_named(warning.message) for warning in raised))
+            message = _as_named(describe_failure(failure), job)
+            outcome.error = message if job.path.name in message else f"{job.source}: {message}"
+    outcome.warnings = list(dict.fromkeys(_as_named(str(w.message), job) for w in raised))
     return outcome
 
 
-def _check(job: Job, path: Path) -> tuple[Record, str | None]:
+def _as_named(text: str, job: Job) -> str:
+    return text.replace(str(job.path), job.source)
+
+
+def _check(job: Job) -> tuple[Record, str | None]:
     from unshaken.formats import read
     from unshaken.report.check.recording_page import recording_page
 
     recipe, reading = job.recipe, dict(job.recipe.reading)
     if job.log_digest:
         reading["dbc"] = [job.folder / dbc for dbc in reading.get("dbc", ())]
-    recording = read(path, **reading)
+    recording = read(job.path, **reading)
     if job.log_digest:
-        recording = replace(recording, source=job.source)
+        told = tuple(_as_named(text, job) for text in recording.warnings)
+        recording = replace(recording, source=job.source, warnings=told)
     models = (model and job.folder / model for model in (recipe.model, recipe.shock_model))
     model, shock_model = _models(*models, tuple(job.files.items()))
     result = check(
@@ -110,13 +113,13 @@ def _models(
     return load_models(model, shock_model)
 
 
-def _require_same(job: Job, path: Path) -> None:
+def _require_same(job: Job) -> None:
     """Also a worker that joins late, or a difference deep in a file, is found out."""
     if job.version != __version__:
         raise UnshakenError(f"the worker has unshaken {__version__}, not {job.version}")
-    if (found := digest(path)) != job.log_digest:
+    if (found := digest(job.path)) != job.log_digest:
         problem = "has changed, or is another file" if found else "cannot be read"
-        raise UnshakenError(f"{path} {problem} on the worker")
+        raise UnshakenError(f"{job.path} {problem} on the worker")
 
 
 @contextmanager

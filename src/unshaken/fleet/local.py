@@ -45,7 +45,15 @@ class Processes:
             return self._executor.submit(function, item)
 
     def watch(self) -> None:
-        """The executor notices a death by itself."""
+        """The executor notices a death by itself, unless it is reading that worker's result.
+
+        It would then wait for the rest for ever, or until no one can write to that pipe.
+        """
+        workers = list(self._executor._processes.values()) if self._executor else []
+        if self._executor and any(worker.exitcode for worker in workers):
+            for worker in workers:
+                worker.terminate()
+            self._executor._result_queue._writer.close()
 
     def stop(self) -> None:
         """Workers write no result themselves, so they can be ended at any moment."""

@@ -33,8 +33,9 @@ class Recipe:
     def key(self, digests: Mapping[str, str | None]) -> str:
         """The same for two recipes only if they give the same results."""
         reading = sorted(item for item in self.reading.items() if item[0] != "dbc")
-        options = self.settings, self.axis, self.positions, reading, bool(self.model)
-        return hashlib.sha256(ascii((__version__, options, *digests.values())).encode()).hexdigest()
+        options = self.settings, self.axis, self.positions, reading
+        files = bool(self.model), bool(self.shock_model), *digests.values()
+        return hashlib.sha256(ascii((__version__, options, files)).encode()).hexdigest()
 
 
 def load_models(

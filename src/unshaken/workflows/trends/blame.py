@@ -18,6 +18,8 @@ _LEAST_BEYOND_CONDITIONS = 4.0
 _CLEARED = 3.0
 # A virtual sensor passes on a neighbour's drift only roughly as its slope says.
 _SLOPE_ERROR = 0.25
+# In standard errors.
+_LARGER_AT_FULL_SCALE = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +45,7 @@ class Inquiry:
         while changes := [a for accounts in heard.values() for a in accounts if a.certainty]:
             culprit = self._culprit(max(changes, key=lambda account: account.certainty), heard)
             sensor = culprit.witness.sensor
-            self._blamed[sensor] = culprit
-            del heard[sensor]
+            self._blamed[sensor] = _at_its_worst(culprit, heard.pop(sensor))
             for other, accounts in heard.items():
                 if not accounts or any(sensor in self._helpers(a.witness) for a in accounts):
                     heard[other] = self._hear(other)
@@ -140,6 +141,20 @@ class Inquiry:
         ]
         best = max(odds, default=0.0)
         return best if best > _CLEARED else min(odds, default=0.0)
+
+
+def _at_its_worst(culprit: Account, accounts: list[Account]) -> Account:
+    """A gain drift may be surest at low readings, but reaches the limit at full scale."""
+    shape = culprit.course.shape
+    seen = effect(culprit.witness.bias, shape)
+    for account in accounts:
+        if account.witness.reference == "gain" and account.course.onset is not None:
+            full = effect(account.witness.bias, shape)
+            if abs(full.size) - abs(seen.size) > _LARGER_AT_FULL_SCALE * np.hypot(
+                full.error, seen.error
+            ):
+                return replace(account, certainty=culprit.certainty, rivals=culprit.rivals)
+    return culprit
 
 
 def _preference(account: Account) -> tuple[bool, bool, float]:
