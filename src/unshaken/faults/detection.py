@@ -50,7 +50,7 @@ def detect(
     if not any(traits.name in recording for traits in model.sensors):
         learned = ", ".join(repr(traits.name) for traits in model.sensors[:5])
         raise InputError(f"{recording.source}: has none of the model's sensors, such as {learned}")
-    strangers = _at_other_rates(recording, model)
+    strangers = at_other_rates(recording, model)
     usual = recording.with_channels(c for c in recording if c.name not in strangers)
     result = Monitor(model, limits=limits, traces=True).finish(usual)
     if not strangers:
@@ -106,15 +106,15 @@ def _from_file(file: ModelFile) -> Model:
     return FaultModel.from_file(file)
 
 
-def _at_other_rates(recording: Recording, model: FaultModel) -> dict[str, str]:
+def at_other_rates(recording: Recording, model: FaultModel) -> dict[str, str]:
     """The sensors that the model cannot judge, with a sentence on each."""
     found = {}
     for learned in (traits for traits in model.sensors if traits.name in recording):
         channel = recording[learned.name]
         rate_hz = channel.rate_hz or 0
-        if not _is_near(rate_hz * learned.step_s) and exemption(channel) is None:
+        if not is_like_pace(rate_hz * learned.step_s) and exemption(channel) is None:
             rate_hz = 1 / learn_traits([channel]).step_s
-            if not _is_near(rate_hz * learned.step_s):
+            if not is_like_pace(rate_hz * learned.step_s):
                 found[channel.name] = (
                     f"{channel.name} is logged at {number(rate_hz)} Hz but was learned at "
                     f"{number(1 / learned.step_s)} Hz, so it was judged without the model."
@@ -122,7 +122,7 @@ def _at_other_rates(recording: Recording, model: FaultModel) -> dict[str, str]:
     return found
 
 
-def _is_near(ratio: float) -> bool:
+def is_like_pace(ratio: float) -> bool:
     return 1 / PACE_RATIO < ratio < PACE_RATIO
 
 

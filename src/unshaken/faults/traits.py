@@ -106,10 +106,12 @@ def _is_code(values: FloatArray) -> BoolArray:
 
 
 def _missing(values: FloatArray, low: float, high: float) -> BoolArray:
-    found = ~((values >= 2 * low - high) & (values <= 2 * high - low))
-    if found.any():
-        far = values[found]
-        found[found] = _is_code(far) | ~(np.abs(far) < _HUGE)
+    lowest, highest = 2 * low - high, 2 * high - low
+    if lowest <= values.min(initial=low) and values.max(initial=high) <= highest:
+        return np.zeros(values.shape, bool)
+    found = ~((values >= lowest) & (values <= highest))
+    far = values[found]
+    found[found] = _is_code(far) | ~(np.abs(far) < _HUGE)
     return found
 
 

@@ -80,6 +80,9 @@ def test_a_layer_matches_plain_products_at_any_size(ticks, outputs, lag, seed):
     np.testing.assert_allclose(shared.mT, plain_layer(inputs.mT.clip(0), taps, lag), atol=1e-4)
     stacked = layer(inputs, taps, biases)
     np.testing.assert_allclose(stacked, taps.mT @ inputs + biases[..., None], atol=1e-4)
+    picks = np.repeat(rng.integers(3, size=ticks), lag)[:ticks]
+    picked = np.einsum("tio,it->ot", taps[picks], inputs[0]) + biases[picks].T
+    np.testing.assert_allclose(layer(inputs[:1], taps, biases, picks=picks)[0], picked, atol=1e-4)
 
 
 def test_the_segmenter_matches_plain_products():

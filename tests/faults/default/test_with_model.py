@@ -62,7 +62,9 @@ def test_two_sensors_that_vouch_for_each_other_can_fail_at_once(model, healthy):
     assert {channel for channel, _ in found(faults.detect(broken, model))} == {LEFT, RIGHT}
 
 
-def test_a_sensor_that_is_dead_throughout_is_stuck(model, healthy):
+@pytest.mark.parametrize("seed", [4, 5, 6])
+def test_a_sensor_that_is_dead_throughout_is_stuck_and_its_twins_are_not_blamed(model, seed):
+    healthy = drive(seed)
     result = faults.detect(changed(healthy, LEFT, np.zeros(4000)), model)
     assert set(found(result)) == {(LEFT, "stuck")}
     moving_s = (healthy[LEFT].values > 5).sum() / 10
@@ -115,14 +117,15 @@ def test_wear_is_forecast_for_its_sensor_alone(model, healthy, kind):
 
 
 def test_a_tighter_limit_is_reached_sooner(model, healthy):
-    worn, _ = faults.plant_wear(healthy, LEFT, "drift", onset_s=250, fails_at_s=650, seed=1)
-    usual = faults.detect(worn, model).sensors[0].limit
+    usual = faults.detect(healthy, model).sensors[0].limit
+    drift = usual * np.maximum(healthy[LEFT].time.seconds - 250, 0) / 400
+    worn = changed(healthy, LEFT, healthy[LEFT].values + drift)
     for limits in (
         faults.SensorLimits(limit=usual / 2),
         faults.SensorLimits(range=(0, 2.5 * usual)),
     ):
         (made,) = faults.detect(worn, model, limits={LEFT: limits}).forecasts
-        assert made.fails_at_s == pytest.approx(450, abs=25)
+        assert made.fails_at_s == pytest.approx(450, abs=10)
 
 
 @pytest.mark.parametrize("kind", ["drift", "hard_over", "erratic", "spike", "stuck", "dropout"])

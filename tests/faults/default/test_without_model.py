@@ -192,3 +192,13 @@ def test_a_switch_on_a_timer_helps_to_predict_the_sensors():
     outlet = faults.detect(log).sensors[1]
     assert outlet.vouched_by == ("inlet", "pump")
     assert np.nanmedian(np.abs(outlet.expected.values - log["outlet"].values)) < 0.1
+
+
+@pytest.mark.parametrize("pause", [slice(0, 300), slice(1000, 1200)])
+def test_a_total_may_idle_but_is_stuck_if_it_has_to_catch_up(pause):
+    flow = np.abs(lively() + 3)
+    total = np.cumsum(flow) / 10
+    flow[pause] = 0
+    assert found(faults.detect(log_of({"fuel used": np.cumsum(flow).round(1) / 10}))) == []
+    total[1000:1200] = total[1000]
+    assert found(faults.detect(log_of({"fuel used": total.round(2)}))) == [("fuel used", "stuck")]

@@ -34,7 +34,7 @@ class Descent:
     def step(self, gradients: Sequence[Singles]) -> None:
         self._taken += 1
         left = 1 - (self._taken - 1) / self._steps
-        rate = self._rate * min(self._taken / _WARM_UP_STEPS, 1, 1.5 * left)
+        rate = self._rate * min(self._taken / min(_WARM_UP_STEPS, self._steps / 6), 1, 1.5 * left)
         unbias = (1 - 0.99**self._taken) ** 0.5
         for index, gradient in enumerate(gradients):
             weight, mean, square = self._weights[index], self._means[index], self._squares[index]

@@ -9,8 +9,8 @@ import numpy as np
 from unshaken.core.arrays import FloatArray
 from unshaken.core.findings import Fault, FaultKind
 from unshaken.core.wording import amount, number
-from unshaken.faults.default.blame import Episode
 from unshaken.faults.default.clipping import Clip
+from unshaken.faults.default.episodes import Episode
 from unshaken.faults.default.feed import Samples
 from unshaken.faults.traits import Traits
 
@@ -88,7 +88,9 @@ class Witness:
         if len(truth):
             span = self._span(truth)
             return rows, error, f"{sentence}, while {self._by()} it should read {span}."
-        changes = f"{self.traits.change_share:.0%} of its readings"
+        changes = (
+            f"{min(max(self.traits.change_share * self.traits.hold, 0.01), 1):.0%} of its readings"
+        )
         return rows, error, f"{sentence}, though {changes} usually differ from the one before."
 
     def _spikes(self, episode: Episode) -> tuple[slice, float, str]:
@@ -162,7 +164,7 @@ class Witness:
         return f"{lowest} to " * (lowest != highest) + self._amount(ends[1])
 
     def _by(self) -> str:
-        return f"going by {' and '.join(self.vouchers[:_MOST_NAMES])},"
+        return f"going by {' and '.join(self.vouchers[:_MOST_NAMES]) or 'the other sensors'},"
 
     def _amount(self, value: float, digits: int = 3) -> str:
         return amount(float(value), self.traits.unit, digits)

@@ -7,15 +7,16 @@ import numpy as np
 
 from unshaken.core.arrays import BoolArray, FloatArray, runs
 from unshaken.core.findings import Fault, NotEvaluated
-from unshaken.faults.default.blame import DEFECT_SCORE, Episode, blame, covered
+from unshaken.faults.default.blame import blame
 from unshaken.faults.default.clipping import clips
 from unshaken.faults.default.cues import COMMON, JUMP, PEAK, RARE, ROUGH, TYPICAL, Expectation
+from unshaken.faults.default.episodes import DEFECT_SCORE, FROZEN_KINDS, Episode, covered
 from unshaken.faults.default.evidence import Witness
 from unshaken.faults.default.feed import Samples, Stretch
 from unshaken.faults.default.ledger import Entries, tally
 from unshaken.faults.default.model import FaultModel, LaneModel
 from unshaken.faults.default.panel import Panel, folds_of
-from unshaken.faults.default.referee import FROZEN_KINDS, rule
+from unshaken.faults.default.referee import rule
 from unshaken.faults.default.ticks import Ticks, summarise
 
 _UNFAMILIAR = "it or its neighbours are outside the range that was learned"
@@ -60,10 +61,11 @@ def judge(model: FaultModel, lane: LaneModel, stretch: Stretch, core: slice) -> 
 
     faults, unfamiliar, frozen = [], [], []
     for sensor, traits in enumerate(panel.lane.sensors):
-        samples, vouchers = stretch.samples[sensor], panel.vouchers(sensor)
+        samples, own = stretch.samples[sensor], [e for e in episodes if e.sensor == sensor]
+        failed = {panel.lane.sensors[e.sensor].name for e in episodes if any(map(e.overlaps, own))}
+        vouchers = [name for name in panel.vouchers(sensor) if name not in failed]
         usual = panel.habits.usual[sensor, [ROUGH, PEAK, JUMP], [COMMON, RARE, TYPICAL]]
         witness = Witness(traits, samples, traces.expected[sensor], vouchers, *usual * traits.span)
-        own = [episode for episode in episodes if episode.sensor == sensor]
         faults += _faults(witness, own, _stops(lane, sensor), core)
         frozen.append(_frozen_until_s(samples, core))
         if lane.fold_ticks is None:

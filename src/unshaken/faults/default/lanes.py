@@ -43,10 +43,6 @@ class Lane:
         rate_hz = 1 / min(c.step_s for c in self.sensors) if is_dense else median_low(rates_hz)
         return replace(self, rows_per_tick=max(round(self.tick_s * rate_hz), 1))
 
-    def suited_to(self, chunk: Recording) -> "Lane":
-        """The same lane, going by time if its channels do not share a clock in `chunk`."""
-        return self if len(self._clocks(chunk)) == 1 else replace(self, rows_per_tick=None)
-
     def _clocks(self, recording: Recording) -> set[TimeBase]:
         names = {traits.name for traits in self.channels}
         return {c.time for c in recording if c.name in names and c.time is not None}

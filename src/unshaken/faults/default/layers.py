@@ -15,6 +15,7 @@ from numba import types
 from numba.core import cgutils, codegen
 from numba.extending import intrinsic, models, register_model
 
+from unshaken.core.arrays import IntArray
 from unshaken.core.kernels import kernel
 from unshaken.faults.default.ticks import Singles
 
@@ -22,6 +23,7 @@ from unshaken.faults.default.ticks import Singles
 _OUTPUTS = 8
 _TICKS = 32 if "+avx512f" in codegen.get_host_cpu_features() else 8
 _VECTOR = ir.VectorType(ir.FloatType(), _TICKS)
+_NO_PICKS = np.zeros(0, np.int64)
 
 
 def layer(
@@ -29,31 +31,31 @@ def layer(
     weights: Singles,
     biases: Singles | None = None,
     *,
+    picks: IntArray | None = None,
     lag: int = 0,
     rectify: bool = False,
     skip: bool = False,
 ) -> Singles:
     """From a stack of inputs by ticks to one of at least eight outputs by ticks.
 
-    `weights` is inputs by outputs, and `biases` a row; or there is one of each per member of the
-    stack. With a `lag`, `weights` has three taps, that many ticks apart. Inputs are zero beyond
-    the ends. `rectify` makes the negative ones zero too, and `skip` adds them to the outputs.
+    `weights` is inputs by outputs, and `biases` a row. There may be several of each: one for each
+    member of the stack, or for each tick the one that it `picks`, best in long runs. With a `lag`,
+    `weights` has three taps, that many ticks apart. Inputs are zero beyond the ends. `rectify`
+    makes the negative ones zero too, and `skip` adds them to the outputs.
     """
-    stack, width, ticks = inputs.shape
-    outputs, taps = weights.shape[-1], 3 if lag else 1
-    copies = math.prod(weights.shape[:-2]) // taps
-    if weights.shape[-2] != width or outputs < _OUTPUTS or (skip and outputs != width):
+    (stack, width, ticks), outputs, taps = inputs.shape, weights.shape[-1], 3 if lag else 1
+    fits = weights.shape[-2] == width and outputs >= _OUTPUTS and (outputs == width or not skip)
+    if not fits or (picks is not None and len(picks) != ticks):
         raise ValueError("the weights do not fit the inputs")
+    shape = math.prod(weights.shape[:-2]) // taps, taps, width, outputs
+    biases = np.zeros(outputs, np.float32) if biases is None else biases
     out = np.empty((stack, outputs, ticks), np.float32)
     _layer(
         np.ascontiguousarray(inputs, np.float32),
-        np.ascontiguousarray(weights, np.float32).reshape(copies, taps, width, outputs),
-        np.ascontiguousarray(np.zeros(outputs) if biases is None else biases, np.float32).reshape(
-            -1, outputs
-        ),
-        lag,
-        0.0 if rectify else -np.inf,
-        skip,
+        np.ascontiguousarray(weights, np.float32).reshape(shape),
+        np.ascontiguousarray(biases, np.float32).reshape(-1, outputs),
+        _NO_PICKS if picks is None else np.ascontiguousarray(picks, np.int64),
+        (lag, 0.0 if rectify else -np.inf, skip),
         out,
     )
     return out
@@ -161,16 +163,17 @@ def _layer(
     inputs: Singles,
     weights: Singles,
     biases: Singles,
-    lag: int,
-    floor: float,
-    skip: bool,
+    picks: IntArray,
+    options: tuple[int, float, bool],
     out: Singles,
 ) -> None:
-    zero, (_, taps, width, outputs) = _filled(0), weights.shape
+    (lag, floor, skip), (_, taps, width, outputs), zero = options, weights.shape, _filled(0)
     empty = (zero, zero, zero, zero, zero, zero, zero, zero)
     for member in range(len(inputs)):
-        own, own_biases = member % len(weights), member % len(biases)
-        for tick in range(0, inputs.shape[2], _TICKS):
+        tick = 0
+        while tick < inputs.shape[2]:
+            pick = picks[tick] if len(picks) else member
+            own, own_biases = pick % len(weights), pick % len(biases)
             for group in range(0, outputs, _OUTPUTS):
                 first = min(group, outputs - _OUTPUTS)
                 tile = _add_products(biases, (own_biases, first), _filled(1), empty)
@@ -181,3 +184,8 @@ def _layer(
                 for output in range(_OUTPUTS):
                     at = member, first + output, tick
                     _store(out, at, tile[output], _load(inputs, at, -np.inf) if skip else zero)
+            # The next tile writes over the ticks of this one that have another pick.
+            stop = tick + _TICKS
+            while tick < min(stop, len(picks)) and picks[tick] == pick:
+                tick += 1
+            tick = tick if len(picks) else stop

@@ -18,16 +18,13 @@ from unshaken.faults.default.strays import find_strays, without_strays
 from unshaken.faults.default.survey import survey
 from unshaken.faults.default.virtual_fit import Effort
 
-_QUICK, _QUICK_TICKS = Effort(rows=3000, steps=120, width=24), 6144
+_QUICK, _QUICK_TICKS = Effort(rows=3000, steps=56, width=24, rate=0.035), 6144
 _THOROUGH, _THOROUGH_TICKS = Effort(rows=30_000, steps=1800, width=48), 100_000
 # Beyond this many sensors, each gets less of the time and memory.
 _FULL_EFFORT_SENSORS = 16
 _FEWEST_TICKS = 200
 # With nothing healthy to compare with, only what is beyond reasonable doubt is a finding.
 _OWN_LOG_THRESHOLD = 6.0
-_OWN_LOG_NORMS = wear.Norms(
-    quick=4.0, slow=2.0, spikes=0.005, thresholds=(40, 150, 20), least_seen=0.35
-)
 
 
 def learn_from_itself(recording: Recording) -> FaultModel:
@@ -40,7 +37,7 @@ def learn_from_itself(recording: Recording) -> FaultModel:
         for lane in found.lanes:
             lessons = gather_lessons(lane, found.recordings, _QUICK_TICKS)
             length = fold_ticks(sum(len(lesson.stretch) for lesson in lessons))
-            norms = (_OWN_LOG_NORMS,) * len(lane.sensors)
+            norms = (wear.OWN_LOG_NORMS,) * len(lane.sensors)
             panel = learn_panel(lane, lessons, _QUICK, seed=0)
             lanes.append(LaneModel(panel, norms, length, strays))
     # A logger that writes a few times an hour has few chances to raise a false alarm.

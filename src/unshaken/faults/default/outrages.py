@@ -11,8 +11,8 @@ import numpy as np
 
 from unshaken.core.arrays import BoolArray, IntArray, runs
 from unshaken.core.findings import FaultKind
-from unshaken.faults.default.blame import Episode
 from unshaken.faults.default.cues import JUMP, PEAK, RARE, ROUGH, TYPICAL, Expectation, Habits
+from unshaken.faults.default.episodes import Episode
 from unshaken.faults.default.ticks import LONGEST_STILL, Singles, Ticks
 
 # On the segmenter's scale of log odds, a case that only just qualifies is doubtful.

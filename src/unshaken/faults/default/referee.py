@@ -5,16 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from unshaken.core.arrays import BoolArray, runs
-from unshaken.core.findings import FaultKind
-from unshaken.faults.default.blame import DEFECT_SCORE, Blame, Episode
-from unshaken.faults.default.cues import COMMON, JUMP, TYPICAL
+from unshaken.faults.default.blame import Blame
+from unshaken.faults.default.cues import COMMON, JUMP, RARE, TYPICAL
+from unshaken.faults.default.episodes import DEFECT_SCORE, FROZEN_KINDS, Episode
 from unshaken.faults.default.outrages import outrages
 from unshaken.faults.default.panel import Panel
 from unshaken.faults.default.ticks import Ticks
 
-FROZEN_KINDS: tuple[FaultKind, ...] = ("stuck", "hard_over")
-# These show only as a wrong level, which a change in the machine can imitate.
-_LEVEL_KINDS: tuple[FaultKind, ...] = ("drift", "offset", "gain", "unknown", "hard_over")
 # Levels run from -0.5 to 0.5 over the range.
 _NEAR_EDGE, _PAST_EDGE = 0.48, 0.52
 _AGREES_WITHIN_SIGMAS = 4
@@ -22,6 +19,8 @@ _AGREES_WITHIN_SIGMAS = 4
 _ABRUPT = 1.5
 _TOGETHER_TICKS = 3
 _FEWEST_STEPS = 2.5
+# A total that was stuck resumes with a step of over this many times its other ones.
+_CATCHING_UP = 3
 _JOLT, _WILD = 2.5, 1.5
 _SURE = 6.0
 _AROUND_TICKS, _CROWD = 30, 3
@@ -44,6 +43,7 @@ def rule(panel: Panel, ticks: Ticks, blamed: Blame, *, is_tuned: bool) -> Ruling
     for plain in outrages(panel.own(ticks), panel.habits, blamed.expected):
         is_news = bool(plain.score >= DEFECT_SCORE or not is_tuned)
         is_news &= plain.kind in FROZEN_KINDS or not case.is_among_strange(plain)
+        is_news &= not case.is_idle_total(plain)
         if is_news and not (case.is_shared_stop(plain) or case.is_shared_jolt(plain)):
             standing = _including(standing, case.held_to_readings(plain))
     for episode in standing:
@@ -148,12 +148,14 @@ class _Case(NamedTuple):
             return False
         if self._is_confirmed(episode, company) or self.is_shared_stop(episode):
             return False
+        if self.is_idle_total(episode) or self._is_between_steps(episode):
+            return False
         if episode.kind in ("spike", "erratic"):
             if not self._is_contradicted(episode) and self.is_shared_jolt(episode):
                 return False
             steps = np.abs(self.ticks.jump[episode.sensor, episode.start : episode.stop + 1]).max()
             return bool(steps > _FEWEST_STEPS * self.panel.habits.resolution[episode.sensor])
-        if episode.kind not in _LEVEL_KINDS:
+        if episode.kind == "stuck":
             return True
         if episode.kind != "hard_over" and self._is_among_gaps(episode):
             return False
@@ -175,6 +177,21 @@ class _Case(NamedTuple):
         return bool(
             with_all < 0.3 * np.abs(level - self.blamed.expected.mean[0][episode.ticks]).sum()
         )
+
+    def is_idle_total(self, episode: Episode) -> bool:
+        """Whether it only ever rises, and has nothing to catch up on after standing still."""
+        jumps = self.ticks.jump[episode.sensor]
+        if episode.kind not in FROZEN_KINDS or jumps.min() < 0 or not jumps.any():
+            return False
+        during = slice(episode.start, episode.stop + 2)
+        return bool(jumps[during].max() <= _CATCHING_UP * np.delete(jumps, during).max(initial=0))
+
+    def _is_between_steps(self, episode: Episode) -> bool:
+        """Whether a sensor that moves by single steps stood still, and moved on by no more."""
+        habits, sensor = self.panel.habits, episode.sensor
+        jumps = np.abs(self.ticks.jump[sensor, max(episode.start - 1, 0) : episode.stop + 2])
+        largest = max(jumps.max(), habits.usual[sensor, JUMP, RARE])
+        return episode.kind in FROZEN_KINDS and largest < _FEWEST_STEPS * habits.resolution[sensor]
 
     def is_shared_stop(self, episode: Episode) -> bool:
         """Whether it is at zero, or at the top of its range, just while another sensor is too."""

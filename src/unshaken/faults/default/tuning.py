@@ -7,7 +7,8 @@ import numpy as np
 
 from unshaken.core.arrays import BoolArray, FloatArray
 from unshaken.core.threads import thread_map
-from unshaken.faults.default.blame import DEFECT_SCORE, LEAST_SCORE, Episode, blame, covered
+from unshaken.faults.default.blame import blame
+from unshaken.faults.default.episodes import DEFECT_SCORE, LEAST_SCORE, Episode, covered
 from unshaken.faults.default.examples import joined, make_examples
 from unshaken.faults.default.ledger import Entries, tally
 from unshaken.faults.default.panel import Lesson, Panel

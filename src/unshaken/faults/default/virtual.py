@@ -21,6 +21,8 @@ _REACH_TICKS = 5
 _LEVEL_RIDGE = 1e-5
 # Beyond this level a neighbour is outside its range, and the estimate less and less sure.
 _EDGE = 0.52
+# The input that marks a neighbour as not usable.
+_UNKNOWN = np.arcsinh(np.float32(2))
 
 
 def describe(ticks: Ticks) -> Singles:
@@ -70,54 +72,60 @@ class LinearPart:
     mean: FloatArray
     covariance: FloatArray
     ridge: float
-    _solved: dict[int, tuple[Singles, Singles]] = field(default_factory=dict, repr=False)
+    _solved: dict[int, Singles] = field(default_factory=dict, repr=False)
 
-    def estimate(self, traits: Singles, known: BoolArray) -> tuple[Singles, Singles]:
-        """Each member's estimate and spread. `traits` are zero for neighbours not `known`."""
-        bits = 1 << np.arange(len(known), dtype=np.uint16)
-        patterns = (known * bits[:, None]).sum(axis=0, dtype=np.uint16)
-        counts = np.bincount(patterns, minlength=1)
-        both = layer(traits[None], *self._solution(int(counts.argmax())))[0]
-        counts[counts.argmax()] = 0
-        for pattern in counts.nonzero()[0].tolist():
-            (at,) = (patterns == pattern).nonzero()
-            both[:, at] = layer(traits.take(at, axis=1)[None], *self._solution(pattern))[0]
-        estimate, spread = both.reshape(2, len(self.mean), TARGETS, -1)
-        return estimate, spread
-
-    def design(self, traits: Singles, known: BoolArray) -> Design:
-        estimate, spread = self.estimate(traits, known)
-        usual = self.mean[:, -TARGETS:, None].astype(np.float32)
-        guess = slice(len(traits), len(traits) + TARGETS)
-        inputs = np.empty((len(usual), guess.stop + len(known), known.shape[1]), np.float32)
-        inputs[:, : guess.start] = np.arcsinh(2 * traits)
-        scale = self._solution(0)[1][usual.size :].reshape(usual.shape)
-        inputs[:, guess] = np.arcsinh((estimate - usual) * (2 / scale))
-        inputs[:, guess.stop :] = ~known * np.arcsinh(np.float32(2))
+    def design(self, traits: Singles, known: BoolArray, folds: IntArray | None) -> Design:
+        """For all members, or for that of each tick's fold. `traits` are zero unless `known`."""
+        estimate, spread, guess = self.estimate(traits, known, folds)
+        first, stop = len(traits), len(traits) + TARGETS
+        inputs = np.empty((len(guess), stop + len(known), known.shape[1]), np.float32)
+        np.arcsinh(2 * traits, out=inputs[0, :first])
+        inputs[1:, :first] = inputs[0, :first]
+        np.arcsinh(2 * guess, out=inputs[:, first:stop])
+        inputs[:, stop:] = ~known * _UNKNOWN
         return Design(inputs, estimate, spread)
 
-    def _solution(self, pattern: int) -> tuple[Singles, Singles]:
-        """The weights and biases of a layer that gives all estimates, and then all spreads."""
+    def estimate(self, traits: Singles, known: BoolArray, folds: IntArray | None) -> Singles:
+        """The estimate, its spread and its standard score, each as members by targets by ticks."""
+        bits = 1 << np.arange(len(known), dtype=np.uint16)
+        patterns = (known * bits[:, None]).sum(axis=0, dtype=np.uint16)
+        is_used, members = np.bincount(patterns, minlength=1) > 0, len(self.mean)
+        solutions = np.concatenate([self._solution(p) for p in is_used.nonzero()[0].tolist()])
+        firsts = ((is_used.cumsum() - 1) * members).take(patterns)
+        outputs = [
+            layer(traits[None], solutions[:, :-1], solutions[:, -1], picks=firsts + member)
+            for member in (range(members) if folds is None else [folds])
+        ]
+        return np.reshape(outputs, (len(outputs), -1, TARGETS, len(patterns))).swapaxes(0, 1)
+
+    def _solution(self, pattern: int) -> Singles:
+        """For the neighbours whose bits are set, each member's layer, with its biases last."""
         if pattern not in self._solved:
             columns = np.arange(self.mean.shape[1] - TARGETS)
             used = columns[(pattern >> (columns // TRAITS)) & 1 == 1]
             ridge = np.diag(np.where(used % TRAITS == LEVEL, _LEVEL_RIDGE, self.ridge))
-            rows = self.covariance[:, used]
-            shared = rows[..., -TARGETS:]
-            weights = np.linalg.solve(rows[..., used] + ridge, shared)
-            intercepts = self.mean[:, -TARGETS:] - (weights * self.mean[:, used, None]).sum(axis=1)
-            left = self.covariance.diagonal(0, 1, 2)[:, -TARGETS:] - (weights * shared).sum(axis=1)
-            biases = np.concatenate([intercepts, np.sqrt(np.abs(left) + 1e-8)], dtype=np.float32)
-            table = np.zeros((len(columns), biases.size), np.float32)
-            table[used, : intercepts.size] = np.hstack(list(weights))
-            self._solved[pattern] = table, biases.ravel()
+            rows = self.covariance.take(used, axis=1)
+            shared, variance = rows[..., -TARGETS:], self.covariance.diagonal(0, 1, 2)[:, -TARGETS:]
+            weights = np.linalg.solve(rows.take(used, axis=2) + ridge, shared)
+            estimate, spread, score = table = np.zeros((3, len(rows), len(columns) + 1, TARGETS))
+            estimate[:, used], estimate[:, -1] = (
+                weights,
+                -(self.mean[:, None, used] @ weights)[:, 0],
+            )
+            score[:] = estimate / np.sqrt(np.abs(variance[:, None]) + 1e-8)
+            estimate[:, -1] += self.mean[:, -TARGETS:]
+            spread[:, -1] = np.sqrt(np.abs(variance - (weights * shared).sum(axis=1)) + 1e-8)
+            self._solved[pattern] = np.concatenate(list(table), axis=-1, dtype=np.float32)
         return self._solved[pattern]
 
 
-def forward(layers: Layers, design: Design, rest: Singles, floor: Singles) -> Pass:
-    first = layer(design.inputs, layers.first[:, :-1], layers.first[:, -1])
-    second = layer(first, layers.second[:, :-1], layers.second[:, -1], rectify=True)
-    out = layer(second, layers.last[:, :-1], layers.last[:, -1], rectify=True).clip(-6, 6)
+def forward(
+    layers: Layers, design: Design, rest: Singles, floor: Singles, folds: IntArray | None = None
+) -> Pass:
+    first = layer(design.inputs, layers.first[:, :-1], layers.first[:, -1], picks=folds)
+    second = layer(first, layers.second[:, :-1], layers.second[:, -1], picks=folds, rectify=True)
+    out = layer(second, layers.last[:, :-1], layers.last[:, -1], picks=folds, rectify=True)
+    out.clip(-6, 6, out=out)
     moving = design.estimate + design.spread * out[:, :TARGETS]
     sigma = design.spread * np.exp(2 * out[:, TARGETS:-TARGETS].clip(-6, 2)) + floor[:, None]
     resting = 1 / (1 + np.exp(3 - 3 * out[:, -TARGETS:]))
@@ -166,12 +174,10 @@ class VirtualSensor:
             known, near = known.take(at, axis=-1), near.take(at, axis=-1)
             folds = None if folds is None else folds[at]
         beyond = ((np.abs(near[:, LEVEL]) - _EDGE) * known).max(axis=0, initial=0)
-        design = self.linear.design(standardised(near, known, self.centre, self.scale), known)
-        result, members = forward(self.layers, design, self.rest, self.floor), len(design.inputs)
-        say = (
-            np.float32(1 / members) if folds is None else folds == np.arange(members)[:, None, None]
-        )
-        mean, sigma = (result.mean * say).sum(axis=0), (result.sigma * say).sum(axis=0)
+        traits = standardised(near, known, self.centre, self.scale)
+        design = self.linear.design(traits, known, folds)
+        result = forward(self.layers, design, self.rest, self.floor, folds)
+        mean, sigma = (part.sum(axis=0) / len(part) for part in (result.mean, result.sigma))
         sigma[LEVEL] *= 1 + 10 * beyond.clip(0, 0.3)
         return mean, sigma * self.stretch[:, None]
 

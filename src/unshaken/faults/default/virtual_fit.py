@@ -34,11 +34,12 @@ _USEFUL_SHARE = 0.9
 
 @dataclass(frozen=True)
 class Effort:
-    """How many rows and steps a network of `width` is trained on, at most."""
+    """How many rows and steps a network of `width` is trained on, at most, and how fast."""
 
     rows: int
     steps: int
     width: int
+    rate: float = 0.012
 
 
 class Lessons(NamedTuple):
@@ -58,7 +59,7 @@ def fit_virtual_sensor(
     rng: np.random.Generator,
 ) -> VirtualSensor:
     """`resolution` is the sensor's, as a share of its range."""
-    rows = rng.permutation(np.flatnonzero(lessons.present[sensor]))[: effort.rows]
+    rows = np.sort(rng.permutation(np.flatnonzero(lessons.present[sensor]))[: effort.rows])
     if len(rows) < _FEWEST_ROWS:
         choice, rows = Choice([], 0), rows if len(rows) else np.zeros(1, np.int64)
     neighbours = np.array(choice.neighbours, np.int64)
@@ -75,12 +76,12 @@ def fit_virtual_sensor(
 
     steps = min(effort.steps, len(rows) // 4) if len(neighbours) else min(effort.steps, 60)
     count = min(steps * _BATCH, 4 * len(rows), effort.rows) + _BATCH
-    drawn = np.resize(np.arange(len(rows)), max(count * FOLDS // (FOLDS - 1), len(rows)))
+    drawn = np.resize(rng.permutation(len(rows)), max(count * FOLDS // (FOLDS - 1), len(rows)))
     usable = known[:, drawn] & _kept(len(drawn), len(neighbours), rng)
-    design = linear.design(standardised(near.take(drawn, -1), usable, centre, scale), usable)
+    design = linear.design(standardised(near.take(drawn, -1), usable, centre, scale), usable, None)
     batches = _batches(design, targets[:, drawn], [own[drawn] for own in unseen], count, rng)
     layers = _new_layers(design.inputs.shape[1], effort.width, rng)
-    descent = Descent(layers, steps=steps, rate=0.012, decay=0.1)
+    descent = Descent(layers, steps=steps, rate=effort.rate, decay=0.1)
     for index in np.resize(np.arange(len(batches)), steps):
         descent.step(_gradients(layers, *batches[index], rest, floor))
 
@@ -133,8 +134,8 @@ def _fit_linear(
     weights, ridge = complete / (1 + (traits**2).max(axis=0, initial=0) / 100), 10 / len(complete)
     for _ in range(2):
         mean, covariance = _moments(table, weights)
-        whole = LinearPart(np.stack([mean] * FOLDS), np.stack([covariance] * FOLDS), ridge)
-        errors = np.abs(whole.estimate(traits, known)[0][0, LEVEL] - targets[LEVEL])
+        whole = LinearPart(mean[None], covariance[None], ridge)
+        errors = np.abs(whole.estimate(traits, known, None)[0, 0, LEVEL] - targets[LEVEL])
         weights = complete / (1 + (errors / (3 * np.percentile(errors, 75) + 1e-4)) ** 2)
     means, covariances = zip(
         *(_moments(table.compress(rows, axis=1), weights[rows]) for rows in unseen), strict=True
@@ -155,7 +156,7 @@ def _kept(count: int, neighbours: int, rng: np.random.Generator) -> BoolArray:
     singly = ~np.eye(neighbours, dtype=bool)
     patterns = np.vstack([np.ones(neighbours, bool), singly, rng.random((4, neighbours)) < 0.6])
     odds = np.r_[12, 2 / (1 + np.arange(neighbours)), np.full(4, 0.45)]
-    return patterns[rng.choice(len(patterns), count, p=odds / odds.sum())].T
+    return patterns.T.repeat(rng.multinomial(count, odds / odds.sum()), axis=1)
 
 
 def _new_layers(inputs: int, width: int, rng: np.random.Generator) -> Layers:
