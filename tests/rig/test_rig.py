@@ -204,7 +204,10 @@ def test_the_page_shows_the_scenes_that_are_still_wanted(blocks, browser):
                 shown.add(slide[0])
             if len(shown) == 2:
                 break
+        hint = tab.locator("#hint").bounding_box()
     assert shown == {3, 6}
+    scene_left = slides.scene_to_slide(blocks.scenes[0])[0, 2] / slides.WIDTH
+    assert hint["x"] + hint["width"] < 800 * scene_left
 
 
 def test_a_folder_of_format_1_resumes_and_a_damaged_one_is_named(blocks, tmp_path):

@@ -6,7 +6,7 @@ from PIL import Image
 
 from tests.vision import scenes
 from unshaken import InputError, UnshakenWarning, vision
-from unshaken.report.vision import write_study
+from unshaken.report import write_study
 from unshaken.vision import Camera, Criterion, Study, Sweep
 
 QUICK = {"encoder": None, "cache": False}

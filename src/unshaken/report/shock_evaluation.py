@@ -25,7 +25,7 @@ _GOOD_AUC, _FAIR_AUC = 0.9, 0.8
 _NOTICEABLE = 4
 
 
-def write_evaluation(
+def write_shock_evaluation_page(
     result: Evaluation, path: PathLike, *, inputs: Iterable[PathLike] = ()
 ) -> None:
     """Write the evaluation as one self-contained page."""

@@ -75,7 +75,7 @@ def command(
 ) -> None:
     """Score a detector on labelled rides, or on a simulated one: ROC, AUC and PERFO."""
     from unshaken import shocks
-    from unshaken.report.shock_evaluation import write_evaluation
+    from unshaken.report.shock_evaluation import write_shock_evaluation_page
     from unshaken.shocks.labelled import LabelledRide
 
     _check_usage(files, labels, model, method, detections)
@@ -110,7 +110,7 @@ def command(
             **scoring,
         )
     if report:
-        write_evaluation(result, report)
+        write_shock_evaluation_page(result, report)
         terminal.note(f"Wrote {report}")
     terminal.emit(result, lambda: _show(result), as_json=as_json)
 

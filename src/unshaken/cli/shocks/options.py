@@ -1,11 +1,27 @@
 """The options that several of the shocks commands take."""
 
+import functools
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from unshaken.cli.options import PATH, Option, axis_option, model_option, report_option, stacked
+from unshaken.cli.options import (
+    PATH,
+    Command,
+    Option,
+    axis_option,
+    model_option,
+    report_option,
+    stacked,
+)
+
+if TYPE_CHECKING:
+    from unshaken.core.recording import Recording
+    from unshaken.shocks.profiling.pooling import PooledRide
 
 _NUMBER = r"\s*(\d+\.?\d*|\.\d+)\s*(?:hz)?\s*"
 _BAND = re.compile(rf"{_NUMBER}(?:[,:;–-]|to|\s){_NUMBER}", re.IGNORECASE)
@@ -74,8 +90,38 @@ def _band(_context: click.Context, _option: click.Parameter, text: str | None) -
     return float(found[1]), float(found[2])
 
 
+@dataclass(frozen=True)
+class Pooling:
+    """The options that say how logs become one ride."""
+
+    axis: tuple[str, ...] | None = None
+    model: Path | None = None
+    standstill_g: float | None = None
+    idling: bool = True
+
+    def ride_of(self, recordings: Iterable["Recording"]) -> "PooledRide":
+        from unshaken import shocks
+
+        detector = shocks.load(self.model) if self.model else None
+        return shocks.pool(
+            recordings,
+            axis=self.axis,
+            model=detector,
+            standstill_g=self.standstill_g,
+            idling=self.idling,
+        )
+
+
+def _with_pooling(command: Command) -> Command:
+    @functools.wraps(command)
+    def with_pooling(**given: Any) -> None:
+        command(pooling=Pooling(*(given.pop(field.name) for field in fields(Pooling))), **given)
+
+    return with_pooling
+
+
 def ride_options(band_help: str) -> Option:
-    """Add `report`, `band_hz`, `axis`, `model`, `standstill_g`, `idling`, `damping`, `exponent`."""
+    """Add `report`, `band_hz`, `pooling`, `damping` and `exponent`."""
     return stacked(
         report_option,
         click.option("--band", "band_hz", metavar="LOW,HIGH", callback=_band, help=band_help),
@@ -110,4 +156,5 @@ def ride_options(band_help: str) -> Option:
             show_default=True,
             help="Damage grows as the level to this power.",
         ),
+        _with_pooling,
     )

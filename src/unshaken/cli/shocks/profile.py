@@ -9,10 +9,9 @@ from unshaken.cli import terminal
 from unshaken.cli.batch import logs_in
 from unshaken.cli.options import check_outputs, out_option
 from unshaken.cli.reading import Reader, files_argument, reading_options
-from unshaken.cli.shocks.options import ride_options
+from unshaken.cli.shocks.options import Pooling, ride_options
 
 if TYPE_CHECKING:
-    from unshaken.shocks.accelerometers import Axis
     from unshaken.shocks.profiling.results import RideProfile
 
 
@@ -35,10 +34,7 @@ def command(
     files: tuple[Path, ...],
     out: Path | None,
     report: Path | None,
-    axis: "Axis",
-    standstill_g: float | None,
-    idling: bool,
-    model: Path | None,
+    pooling: Pooling,
     read: Reader,
     as_json: bool,
     **settings: Any,
@@ -54,15 +50,12 @@ def command(
     from unshaken.shocks.profiling.results import table_form
 
     logs = logs_in(files)
-    check_outputs([out, report], [*logs, model])
-    detector = shocks.load(model) if model else None
+    check_outputs([out, report], [*logs, pooling.model])
     if out:
         table_form(out)
     with terminal.progress() as progress:
         progress("finding shocks", 0.0)
-        pooled = shocks.pool(
-            map(read, logs), axis=axis, model=detector, standstill_g=standstill_g, idling=idling
-        )
+        pooled = pooling.ride_of(map(read, logs))
         ride = shocks.profile(pooled, progress=progress, **settings)
     if out:
         ride.write_breakpoints(out)

@@ -9,10 +9,9 @@ from unshaken.cli import terminal
 from unshaken.cli.batch import logs_in
 from unshaken.cli.options import PATH, check_outputs, out_option, seed_option
 from unshaken.cli.reading import Reader, reading_options
-from unshaken.cli.shocks.options import ride_options
+from unshaken.cli.shocks.options import Pooling, ride_options
 
 if TYPE_CHECKING:
-    from unshaken.shocks.accelerometers import Axis
     from unshaken.shocks.synthesis.results import ShakerSignal
 
 
@@ -57,10 +56,7 @@ def command(
     max_stroke: float | None,
     out_rate: float | None,
     report: Path | None,
-    axis: "Axis",
-    standstill_g: float | None,
-    idling: bool,
-    model: Path | None,
+    pooling: Pooling,
     read: Reader,
     as_json: bool,
     **settings: Any,
@@ -78,17 +74,14 @@ def command(
 
     if bool(files) == bool(standard):
         raise click.UsageError("give either the recordings of a ride or --standard NAME")
-    if standard and (axis or model or standstill_g is not None or not idling):
+    if standard and pooling != Pooling():
         raise click.UsageError("--axis, --model, --standstill and --no-idling go with a ride")
     logs, limits = logs_in(files), shocks.ShakerLimits(max_acceleration, max_velocity, max_stroke)
     require_writable(out)
-    check_outputs([out, report], [*logs, model])
-    detector = shocks.load(model) if model else None
+    check_outputs([out, report], [*logs, pooling.model])
     with terminal.progress() as progress:
         progress("finding shocks", 0.0)
-        source = standard or shocks.pool(
-            map(read, logs), axis=axis, model=detector, standstill_g=standstill_g, idling=idling
-        )
+        source = standard or pooling.ride_of(map(read, logs))
         if is_wav(out) and out_rate is None and not isinstance(source, str):
             # WAV holds only whole rates, which a phone's never is.
             out_rate = round(source.rate_hz)

@@ -30,7 +30,7 @@ def command(
     study.zip, to judge that again by another threshold.
     """
     from unshaken import vision
-    from unshaken.report.vision import write_fit
+    from unshaken.report.vision.fit_page import write_fit_page
 
     if table.is_dir() or table.suffix.casefold() in (".zip", ".model"):
         if method == "paper":
@@ -40,7 +40,7 @@ def command(
     check_outputs([report], [table])
     result = vision.fit(table, criterion, method=method)
     if report:
-        write_fit(result, report)
+        write_fit_page(result, report)
         terminal.note(f"Wrote {report}")
     terminal.emit(result, lambda: _show(result), as_json=as_json)
 

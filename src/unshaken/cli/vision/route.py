@@ -58,7 +58,7 @@ def command(
     better, a gyroscope.
     """
     from unshaken.core.files import write_text
-    from unshaken.report.vision import write_route
+    from unshaken.report.vision.route_page import write_route_page
     from unshaken.vision import Camera, Study
     from unshaken.vision.studies.evidence import study_file
     from unshaken.workflows.route import route
@@ -77,7 +77,7 @@ def command(
         write_text(out, result.series.to_polars().write_csv(float_precision=4))
         terminal.note(f"Wrote {out}")
     if report:
-        write_route(result, report)
+        write_route_page(result, report)
         terminal.note(f"Wrote {report}")
     terminal.emit(result, lambda: _show(result), as_json=as_json)
 

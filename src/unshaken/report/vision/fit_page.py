@@ -19,7 +19,7 @@ from unshaken.vision.reliability.fitting import Fit
 _MOST_PATHS = 20
 
 
-def write_fit(result: Fit, path: PathLike, *, inputs: Iterable[PathLike] = ()) -> None:
+def write_fit_page(result: Fit, path: PathLike, *, inputs: Iterable[PathLike] = ()) -> None:
     """Write the fit as one self-contained page."""
     curves = {"level": result.by_level, "Fréchet distance": result.by_discrepancy}
     paths = [_paths(result, "level", "level")]

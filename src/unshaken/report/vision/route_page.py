@@ -25,7 +25,9 @@ TONES: dict[Verdict, Tone] = {
 }
 
 
-def write_route(result: RouteResult, path: PathLike, *, inputs: Iterable[PathLike] = ()) -> None:
+def write_route_page(
+    result: RouteResult, path: PathLike, *, inputs: Iterable[PathLike] = ()
+) -> None:
     """Write the route as one self-contained page."""
     write_page(
         path,

@@ -40,7 +40,8 @@ def simulate_examples(count: int, seed: int) -> Examples:
     )
     filled = 0
     while filled < count:
-        seconds = log_uniform(*_LENGTHS_S[rng.choice(len(_LENGTHS_S), p=_LENGTH_SHARES)], rng)
+        shortest_s, longest_s = rng.choice(_LENGTHS_S, p=_LENGTH_SHARES)
+        seconds = log_uniform(shortest_s, longest_s, rng)
         # Whole examples waste nothing, and their transforms are quick.
         step_s = EXAMPLE_FRAMES // FRAME_HZ if seconds > 20 else 0.5
         new = _cut(random_ride(rng, round(seconds / step_s) * step_s))
