@@ -52,9 +52,11 @@ def test_the_interval_holds_about_four_times_in_five(norms, kind):
     assert 0.72 < np.mean(held) < 0.92
 
 
-def test_healthy_logs_seldom_get_a_forecast(norms):
+@pytest.mark.parametrize("spread", [0.02, 0.1])
+def test_healthy_logs_seldom_get_a_forecast(norms, spread):
     rng = np.random.default_rng(2)
-    logs = (entries(np.zeros(count), rng, spikes=2e-4) for count in rng.integers(20, 900, 300))
+    counts = rng.integers(20, 900, 300)
+    logs = (entries(np.zeros(count), rng, spread=spread, spikes=2e-4) for count in counts)
     assert sum(worn(log, norms, LIMIT) is not None for log in logs) <= 3
 
 

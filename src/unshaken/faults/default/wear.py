@@ -17,6 +17,9 @@ _GROWTH = 1.07
 _BARELY_WORN, _LONG_FAILED = 0.15, 1.5
 # The log odds that the segmenter adds to a ramp by seeing it all of the time.
 _SEEN_ODDS = 8
+# A virtual sensor whose lingering error is over this share of the limit imitates drift, and a
+# ramp loses these log odds for each limit's worth beyond it.
+_VAGUE_SHARE, _VAGUE_ODDS = 0.2, 10
 # Where a ramp fills the whole log, this share of the log stands in for the time before it.
 _LEAST_BASELINE = 0.2
 _LEAST_SEEN = 0.2
@@ -149,9 +152,11 @@ def _ramp(
     baseline = with_baseline - after_baseline
     seen = max(float(during[votes] / age - baseline[votes] / baseline[ledger.TICKS]), 0)
     odds = fit.against_faults + _SEEN_ODDS * (seen - norms.least_seen)
+    lingering = np.sqrt(norms.slow * during[ledger.VOUCHED] / max(during[ledger.WEIGHT], 1))
+    if kind == "drift":
+        odds -= _VAGUE_ODDS * max(lingering / limit - _VAGUE_SHARE, 0)
     if odds < rules.least_odds or with_baseline[ledger.SPIKES] < rules.fewest_spikes:
         return None
-    lingering = np.sqrt(norms.slow * during[ledger.VOUCHED] / max(during[ledger.WEIGHT], 1))
     doubt = np.hypot(rules.scale_doubt, rules.bias * lingering / (wear * limit))
     return Ramp(kind, fit.against_health, seen, age, wear, fit.ticks_left(doubt))
 
