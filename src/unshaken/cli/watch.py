@@ -69,7 +69,7 @@ _topic_options = grouped(
     "--warm-up",
     type=click.FloatRange(0, min_open=True),
     metavar="S",
-    help="Without a model, learn what is normal from this much.  [default: 120]",
+    help="Without a model, learn what is normal from this much.  [default: 60]",
 )
 @click.option(
     "--site",

@@ -22,7 +22,7 @@ class Appender:
         refuse_to_replace(path, ())
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is not a regular file; name a file to write")
-        self.path, self._complain, self._is_failing = path, complain, False
+        self.path, self._complain = path, complain
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             self._file = path.open("ab", buffering=0)
@@ -34,18 +34,20 @@ class Appender:
         return os.fstat(self._file.fileno()).st_size
 
     def append(self, lines: bytes) -> bool:
-        """Whether it was written. Of all failures, the first is complained of."""
-        size, rest = self.size, memoryview(lines)
+        """Whether it was written."""
+        size = self.size
         try:
-            while rest:
-                rest = rest[self._file.write(rest) :]
+            self._write(memoryview(lines))
         except OSError as error:
             with suppress(OSError):
                 self._file.truncate(size)
-            if not self._is_failing:
-                self._is_failing = True
-                self._complain(f"cannot write {self.path}: {error.strerror}; the watch goes on")
-        return not rest
+            self._complain(f"cannot write {self.path}: {error.strerror}; the watch goes on")
+            return False
+        return True
+
+    def _write(self, rest: memoryview) -> None:
+        while rest:
+            rest = rest[self._file.write(rest) :]
 
     def close(self) -> None:
         """A file that got nothing is not left behind."""

@@ -33,27 +33,29 @@ class Rooms:
         self._occupancy = Occupancy(model, switching=switching, lateness_s=lateness_s)
         self._tally = tally
         self._counted: Counter[str] = Counter()
-        self._link_alerts: dict[tuple[str, float], Alert] = {}
+        self._open_ids: dict[tuple[str, float], int] = {}
         # Negative, so that they never meet the ids of sensors' faults.
         self._ids = count(-1, -1)
         self.areas = {name: AreaState(name) for name in model.site.area_names}
 
     @property
     def faulty_links(self) -> tuple[str, ...]:
-        return tuple(link for link, _ in self._link_alerts)
+        return tuple(link for link, _ in self._open_ids)
 
     def update(
         self, readings: pl.DataFrame | None, now_s: float | None, *, ended: bool
     ) -> list[Event]:
-        found = list(self._changes(self._occupancy.update(readings, now_s=now_s)))
-        if ended:
-            found += self._changes(self._occupancy.finish())
+        parts = [self._occupancy.update(readings, now_s=now_s)]
+        steps = Steps.joined(
+            tuple(self.areas), [*parts, self._occupancy.finish()] if ended else parts
+        )
         dropped = Counter(self._occupancy.dropped)
         for why, readings_lost in (dropped - self._counted).items():
             trouble = _TROUBLES.get(why, "unused")
             self._tally.add(trouble, readings_lost, why if trouble == "unused" else "")
         self._counted = dropped
-        return [*found, *(events.of_alert(alert, _no_clock) for alert in self._alerts(ended))]
+        alerts = self._alerts(steps, ended=ended) if len(steps) or ended else ()
+        return [*self._changes(steps), *(events.of_alert(alert, _no_clock) for alert in alerts)]
 
     def _changes(self, steps: Steps) -> Iterator[Event]:
         rows = zip(
@@ -68,16 +70,14 @@ class Rooms:
                     yield events.of_area(state, time_s, clock_text(time_s))
                 self.areas[area] = state
 
-    def _alerts(self, ended: bool) -> Iterator[Alert]:
-        """Links that were left out, and those that are back."""
-        still = {(f.channel, f.start_s): f for f in self._occupancy.links.open_faults}
-        for key, fault in still.items():
-            known = self._link_alerts.get(key)
-            self._link_alerts[key] = Alert(known.id if known else next(self._ids), "opened", fault)
-            if not known:
-                yield self._link_alerts[key]
-        over = [key for key in self._link_alerts if ended or key not in still]
-        final = {(f.channel, f.start_s): f for f in self._occupancy.links.faults} if over else {}
-        for key in over:
-            alert = self._link_alerts.pop(key)
-            yield Alert(alert.id, "closed", final.get(key, alert.fault))
+    def _alerts(self, steps: Steps, *, ended: bool) -> Iterator[Alert]:
+        """Links that were left out in these steps, and those that are back."""
+        links, since_s = self._occupancy.links, steps.time_s.min(initial=math.inf)
+        still = {(fault.channel, fault.start_s) for fault in links.open_faults}
+        for fault in links.faults:
+            key = fault.channel, fault.start_s
+            if key not in self._open_ids and fault.end_s >= since_s:
+                self._open_ids[key] = next(self._ids)
+                yield Alert(self._open_ids[key], "opened", fault)
+            if key in self._open_ids and (ended or key not in still):
+                yield Alert(self._open_ids.pop(key), "closed", fault)

@@ -34,7 +34,7 @@ class Clock:
 
     def __init__(self, stamping: Stamping, timeline: Timeline, tally: Tally) -> None:
         self.stamping, self._timeline, self._tally = stamping, timeline, tally
-        self.is_own = stamping.name is not None
+        self._is_own = stamping.name is not None
         self._tick_s = stamping.tick_s
         self._held: list[Rows] = []
         self._offset_s = self._last_s = self._last_arrival_s = math.nan
@@ -61,12 +61,12 @@ class Clock:
         if self._tick_s is None and not self._settle_unit(rows, ended=ended):
             self._held = [rows]
             return []
-        if not self.is_own and self.stamping.name:
+        if not self._is_own and self.stamping.name:
             rows = rows.at(rows.arrived_s)
         seconds = self._seconds(rows)
         if math.isnan(self._offset_s):
             self._begin(seconds, float(rows.arrived_s[-1]))
-        leap_s = max(_LEAP_S, _LEAP_STEPS * self._step_s) if self.is_own else math.inf
+        leap_s = max(_LEAP_S, _LEAP_STEPS * self._step_s) if self._is_own else math.inf
         cuts = (np.flatnonzero(np.abs(seconds[1:] - seconds[:-1]) > leap_s) + 1).tolist()
         placed = []
         for first, stop in pairwise([0, *cuts, len(rows)]):
@@ -106,7 +106,7 @@ class Clock:
         steps = np.diff(stamps)
         if shows_pace and 2 * (steps < 0).sum() >= (steps > 0).sum():
             self._tally.note(f"The field {name!r} does not run on as time does; arrival stands in.")
-            self._tick_s, self.is_own = 1.0, False
+            self._tick_s, self._is_own = 1.0, False
             return True
         is_whole = shows_pace and bool((stamps == stamps.round()).all())
         paces = [waited_s / len(steps), None] if is_whole else [None]
@@ -119,7 +119,7 @@ class Clock:
 
     def _begin(self, seconds: FloatArray, arrived_s: float) -> None:
         first_s, last_s = float(seconds[0]), float(seconds.max())
-        sender = self.stamping.sender if self.is_own else ""
+        sender = self.stamping.sender if self._is_own else ""
         self._offset_s = self._timeline.join(sender, first_s, last_s, arrived_s)
         step_s = usual_step(seconds)
         self._steps_s = np.array([step_s] * bool(step_s))
@@ -169,9 +169,9 @@ class Clock:
             batch = times_s[first:stop]
             length_s, error_s = len(batch) * step_s, batch[0] - last_s - step_s
             shares = np.arange(1, len(batch) + 1) / len(batch)
-            if self.is_own and abs(error_s) < length_s / 2:
+            if self._is_own and abs(error_s) < length_s / 2:
                 batch -= error_s * (1 - shares)
-            elif not self.is_own and error_s < _ARRIVAL_SLACK_S + 2 * length_s:
+            elif not self._is_own and error_s < _ARRIVAL_SLACK_S + 2 * length_s:
                 lags = error_s > _ARRIVAL_SLACK_S / 2
                 batch += lags * _SLEW * length_s * shares - error_s
             last_s = max(last_s, batch[-1])

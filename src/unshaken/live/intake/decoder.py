@@ -15,9 +15,9 @@ from unshaken.formats.tables.numbers import is_number
 from unshaken.live.intake import objects
 from unshaken.live.intake.blocks import BlockMaker
 from unshaken.live.intake.delimited import Delimited, Line
-from unshaken.live.intake.fields import Fields, read_fields
+from unshaken.live.intake.fields import VALUE, Fields, read_fields
 from unshaken.live.intake.inbox import Message
-from unshaken.live.intake.objects import VALUE, Batch
+from unshaken.live.intake.objects import Batch
 from unshaken.live.intake.rows import Block
 from unshaken.live.limits import MAX_CHANNELS, MAX_MESSAGE_BYTES, MAX_NAME
 from unshaken.live.tally import Tally
@@ -46,7 +46,6 @@ class Decoder:
         self._blocks: list[Block] = []
         self._recent: dict[int, None] = {}
         self._judged: tuple[Message | None, bool] = None, False
-        self._has_json = False
 
     def decode(self, messages: list[Message], now_s: float, *, ended: bool = False) -> list[Block]:
         self._tally.add("messages", len(messages))
@@ -81,14 +80,12 @@ class Decoder:
         elif payload.startswith((b"{", b"[{", b"[[")) or (payload[:1] == b"[" and message.topic):
             for part in objects.parts(_json(payload), self._options.rate_hz):
                 self._take_part(part, message)
-            self._has_json = True
+            self._lines.pass_object()
         elif _PAIR.match(payload) and not _PAIR.sub(b"", payload):
             self._take_part({k.decode(): v.decode() for k, v in _PAIR.findall(payload)}, message)
-            self._has_json = True
+            self._lines.pass_object()
         elif message.topic:
             self._take_part(_lone_value(payload), message)
-        elif self._has_json:
-            raise InputError("a line is not JSON, as the others are")
         elif line := self._lines.take(message):
             self._take_line(line)
 
@@ -193,7 +190,11 @@ class Decoder:
 
 def _json(payload: bytes) -> Any:
     try:
-        return json.loads(payload.decode(errors="replace"))
+        document = json.loads(payload.decode(errors="replace"))
+        if b"\\ud" in payload or b"\\uD" in payload:
+            # Half of a surrogate pair is no text that a file or a topic could hold.
+            return json.loads(json.dumps(document, ensure_ascii=False).encode(errors="replace"))
+        return document
     except RecursionError:
         raise InputError("it is nested too deeply") from None
     except ValueError as error:

@@ -35,8 +35,12 @@ class Delimited:
         self._header: list[str] = []
         self._separator, self._width = "", 0
         self._value_columns: list[int] = []
-        self._looked_at = 0
+        self._looked_at = self._objects = 0
         self.mark: str | None = None
+
+    def pass_object(self) -> None:
+        """A line of JSON has come. Among enough of them, other lines are only noise."""
+        self._objects += 1
 
     def take(self, message: Message) -> Line | None:
         if not self._labels:
@@ -70,17 +74,22 @@ class Delimited:
             or (len(self._held) > self._looked_at and now_s - self._held[0].arrived_s > _PATIENCE_S)
         ):
             held, self._looked_at = self._held, len(self._held)
+            if self._objects >= len(held):
+                self._refuse_held("a line is not JSON, as the others are")
+                return
             try:
                 first = self._find_table(held)
             except InputError as error:
                 size = sum(len(message.payload) for message in held)
                 if ended or len(held) > _MOST_PREAMBLE_LINES or size > _MOST_PREAMBLE_BYTES:
-                    cause = str(error).removeprefix(f"{self._notes.source}: ")
-                    self._tally.add("malformed", len(held), cause)
-                    self._held, self._looked_at = [], 0
+                    self._refuse_held(str(error).removeprefix(f"{self._notes.source}: "))
                 return
             self._held = []
             yield from filter(None, map(self.take, held[first:]))
+
+    def _refuse_held(self, cause: str) -> None:
+        self._tally.add("malformed", len(self._held), cause)
+        self._held, self._looked_at = [], 0
 
     def _find_table(self, held: list[Message]) -> int:
         """Learn the layout, and return the place of the first row."""

@@ -14,6 +14,8 @@ from unshaken.formats.tables.vocabulary import THE_TIME, letters
 
 # As the time field, this stamps every reading on arrival.
 ARRIVAL = "arrival"
+# The name of a field that has none.
+VALUE = "value"
 _MEASURES = {"rssi": "rssi_dbm", "rssidbm": "rssi_dbm"}
 _MEASURES |= dict.fromkeys(("fluctuation", "movement"), "fluctuation")
 # Beside another time, these are not the one to go by.
@@ -48,7 +50,7 @@ def read_fields(
     labels: Sequence[str], row: Sequence[Any], options: Options, *, knows_tx: bool
 ) -> Fields:
     """`row` is the first one, which tells a key's text from a reading."""
-    fields = Fields(split_labels([tidy(label) for label in labels]))
+    fields = Fields(split_labels([tidy(label) or VALUE for label in labels]))
     names = [name for name, _ in fields.names]
     times = [
         p for p, label in enumerate(fields.names) if vocabulary.time_likeness(*label) == THE_TIME

@@ -8,10 +8,10 @@ from unshaken.core.channel import Role
 from unshaken.core.errors import InputError
 from unshaken.formats.tables.labels import split_label
 from unshaken.formats.tables.vocabulary import THE_TIME, letters, seconds_per_unit, time_likeness
+from unshaken.live.intake.fields import VALUE
 from unshaken.live.intake.rows import Signal
 from unshaken.live.limits import MAX_NESTING, MAX_VECTOR
 
-VALUE = "value"
 # What these hold is named as if it stood beside them.
 _ENVELOPES = ("values", "data", "samples", "rows", "readings", "fields", "payload")
 _RATES = ("rate", "ratehz", "fs", "hz", "samplerate", "sampleratehz", "samplingrate")

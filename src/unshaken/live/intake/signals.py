@@ -117,7 +117,7 @@ class Signals:
         if is_alone or any(table.name == name for table in self._tables):
             name = f"{name} of {signals[0].name}"
         clock = Clock(block.stamping, self._timeline, self._tally)
-        ordering = Ordering(self._lateness_s if clock.is_own else 0.0, self._tally)
+        ordering = Ordering(self._lateness_s, self._tally)
         self._house(_Table(name, signals, clock, ordering))
 
     def _split(self, table: _Table, present: list[int]) -> _Table:

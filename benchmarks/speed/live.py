@@ -1,0 +1,168 @@
+"""`watch` through a pipe and through Mosquitto: its rate, its time per batch, and its memory."""
+
+import json
+import math
+import subprocess
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from benchmarks.speed.bench import UNSHAKEN, Bench
+from benchmarks.speed.check import CHANNELS, RATE_HZ, drive
+from tests.live.broker import Mosquitto, wait_for
+from unshaken import Recording, TimeBase, faults, live
+from unshaken.live.intake.inbox import CYCLE_S, Message
+from unshaken.live.mqtt.connection import Connection
+from unshaken.live.mqtt.topics import READINGS
+
+PEERS = ("paho-mqtt",)
+VALUES_A_SECOND, MESSAGES_A_SECOND, PACED_S = 100_000, 5_000, 8
+DAY_HZ, HOURS_SHOWN = 10, (1, 2, 6, 12, 24)
+_SETTLE_S = 1.5
+
+
+def rounded(recording: Recording) -> Recording:
+    """With four decimals, as a logger sends them."""
+    return recording.with_channels(replace(c, values=c.values.round(4)) for c in recording)
+
+
+def batches(recording: Recording) -> list[bytes]:
+    return list(live.replay(recording, speed=math.inf))
+
+
+def singles(recording: Recording, count: int) -> Iterator[tuple[str, float, float]]:
+    for row in range(count // len(recording)):
+        yield from ((c.name, row / RATE_HZ, float(c.values[row])) for c in recording)
+
+
+@contextmanager
+def watching(bench: Bench, *words: object) -> Iterator[psutil.Popen]:
+    """The command with its page and its findings file, once it is ready."""
+    log = bench.scratch / "said"
+    with log.open("w") as said:
+        command = [*UNSHAKEN, "watch", "--json", "--port", "0", *map(str, words)]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": said}
+        with psutil.Popen(command, cwd=bench.scratch, **pipes) as process:
+            wait_for(
+                lambda: ("Connected" if "--broker" in words else "Watching") in log.read_text()
+            )
+            yield process
+
+
+def cpu_s(process: psutil.Popen) -> float:
+    return sum(process.cpu_times()[:2])
+
+
+def piped_rate(bench: Bench, lines: list[bytes], *words: object) -> int:
+    """Values a second, from the first line to the summary."""
+    with watching(bench, *words) as process:
+        start = time.perf_counter()
+        summary = json.loads(process.communicate(b"\n".join(lines))[0])
+        return round(summary["counts"]["values"] / (time.perf_counter() - start), -3)
+
+
+def paced(
+    bench: Bench, messages: Iterable[tuple[str, bytes]], per_s: float, model: Path
+) -> tuple[str, str]:
+    """How many values were judged when sent at this pace, and the share of a core that it took."""
+    with Mosquitto(bench.scratch) as broker:
+        access = "--broker", broker.address
+        with (
+            watching(bench, "--model", model, *access) as process,
+            closing(Connection(live.Broker(broker.address))) as sender,
+        ):
+            wait_for(lambda: sender.is_up)
+            before_s, start = cpu_s(process), time.perf_counter()
+            for number, (topic, payload) in enumerate(messages):
+                time.sleep(max(start + number / per_s - time.perf_counter(), 0))
+                while not sender.send(topic, payload):
+                    time.sleep(0.001)
+            sent_s = time.perf_counter() - start
+            time.sleep(_SETTLE_S)
+            busy = (cpu_s(process) - before_s) / sent_s
+            process.terminate()
+            values = json.loads(process.communicate()[0])["counts"]["values"]
+    return (
+        f"{round(values / sent_s, -2):,.0f}",
+        f"{values:,} values judged, on {busy:.0%} of a core",
+    )
+
+
+def batch_ms(lines: list[bytes], model: Path | None) -> list[float]:
+    """The median, 99th percentile and longest of a batch's whole cycle, with a page to feed."""
+    watcher, taken_ms = live.Watcher(model), []
+    with watcher.page():
+        for number, line in enumerate(lines):
+            start = time.perf_counter()
+            watcher.take([Message(line, "", number * CYCLE_S)], number * CYCLE_S)
+            taken_ms.append(1000 * (time.perf_counter() - start))
+    return np.percentile(taken_ms, [50, 99, 100]).tolist()
+
+
+def day_mb(bench: Bench, with_model: bool) -> list[int]:
+    """The command's resident memory after each of `HOURS_SHOWN`."""
+    hour, sizes = rounded(faults.simulate_drive(3600, rate_hz=DAY_HZ, seed=5)), []
+    if with_model:
+        faults.fit([hour.crop(0, 1200)]).save(bench.scratch / "day.model")
+    with watching(bench, *["--model", "day.model"] * with_model) as process:
+        for number in range(HOURS_SHOWN[-1]):
+            base = TimeBase.uniform(3600 * DAY_HZ, rate_hz=DAY_HZ, start_s=3600 * number)
+            later = hour.with_channels(replace(channel, time=base) for channel in hour)
+            process.stdin.write(b"\n".join([*batches(later), b""]))
+            sizes.append(round(process.memory_info().rss / 1e6))
+        process.communicate()
+    return [sizes[hours - 1] for hours in HOURS_SHOWN]
+
+
+def measure(bench: Bench) -> None:
+    model, recording = bench.scratch / "car.model", rounded(drive(1800, seed=3))
+    faults.fit([drive(600)]).save(model)
+    lines, taught = batches(recording), ("--model", model)
+    live.Watcher().run(lines[:40])
+    one_by_one = [
+        json.dumps({"time_s": time_s, "sensor": name, "value": value}).encode()
+        for name, time_s, value in singles(recording, 160_000)
+    ]
+    batches_a_second = VALUES_A_SECOND * len(lines) / (len(recording.channels[0]) * CHANNELS)
+    batched = [(READINGS, line) for line in lines[: round(PACED_S * batches_a_second)]]
+    per_topic = [
+        (f"{READINGS}/{name}", b"%r" % value)
+        for name, _, value in singles(recording, MESSAGES_A_SECOND * PACED_S)
+    ]
+    flat_out = "as fast as it takes them"
+    rows = [
+        ("batches, pipe", f"{piped_rate(bench, lines, *taught):,.0f}", flat_out),
+        ("the same, no model", f"{piped_rate(bench, lines):,.0f}", flat_out),
+        (
+            "the same, `--record`",
+            f"{piped_rate(bench, lines, *taught, '--record', 'log.csv'):,.0f}",
+            flat_out,
+        ),
+        ("one value a line, pipe", f"{piped_rate(bench, one_by_one, *taught):,.0f}", flat_out),
+        ("batches, MQTT", *paced(bench, batched, batches_a_second, model)),
+        ("one value a topic, MQTT", *paced(bench, per_topic, MESSAGES_A_SECOND, model)),
+    ]
+    bench.say(f"""The stream is a simulated drive of {CHANNELS} channels at {RATE_HZ} Hz, sent
+        faster than it was driven, in batches of 10,000 values. The command has a model unless
+        said, serves its page and writes its findings; its start is not counted. Over MQTT, a
+        Mosquitto on loopback is sent {VALUES_A_SECOND:,} values or {MESSAGES_A_SECOND:,} messages
+        a second for {PACED_S} s. No other tool does this job.""")
+    bench.table(("input", "values a second", "note"), rows)
+    parsing_s = [time.perf_counter() for _ in map(json.loads, lines)]
+    bench.table(
+        ("a batch, from its bytes to its findings", "median (ms)", "99% (ms)", "longest (ms)"),
+        [
+            ("with a model", *batch_ms(lines, model)),
+            ("without, learning included", *batch_ms(lines, None)),
+            ("only `json.loads`", *np.percentile(1000 * np.diff(parsing_s), [50, 99, 100])),
+        ],
+    )
+    bench.table(
+        (f"memory (MB) in a day of a drive at {DAY_HZ} Hz", *(f"{h} h" for h in HOURS_SHOWN)),
+        [("with a model", *day_mb(bench, True)), ("without", *day_mb(bench, False))],
+    )
