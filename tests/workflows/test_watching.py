@@ -344,3 +344,46 @@ def test_memory_stays_flat_with_faults_coming_and_a_channel_gone_for_good(model)
 
     before = held_after(range(5))
     assert held_after(range(5, 15)) < 1.15 * before
+
+
+def test_a_clock_may_lag_the_others_by_seconds():
+    (recording, batch), watch = troubled(True), Watch(MODEL)
+    chunks = list(every(2, recording))
+    late = [[c for c in chunk if c.name == "outlet"] for chunk in chunks]
+    prompt = [[c for c in chunk if c.name != "outlet"] for chunk in chunks]
+    mixed = (a + b for a, b in zip([*prompt, [], [], []], [[], [], [], *late], strict=True))
+    told = follow(watch, map(recording.with_channels, mixed))
+    misread = [fault for fault in batch.faults if fault.misreads]
+    assert_same([fault for fault in closed(told) if fault.misreads], misread)
+
+
+@pytest.mark.parametrize("model", [MODEL, None])
+@pytest.mark.parametrize("own_clocks", [False, True])
+def test_a_clock_that_is_reset_is_a_fault_and_the_watch_goes_on(model, own_clocks):
+    columns, watch, told = rig(4000), Watch(model), []
+    columns["outlet"][3500:3550] += 9
+    for first in range(0, 4000, 100):
+        seconds = (np.arange(first, first + 100) + 90_000 * (first < 2000)) / 10
+        chunk = log_of({n: v[first : first + 100] for n, v in columns.items()}, seconds=seconds)
+        if own_clocks:
+            chunk = chunk.with_channels(replace(c, time=TimeBase.stamped(seconds)) for c in chunk)
+        told.append((0, watch.update(chunk)))
+    found = {
+        (f.channel, f.misreads, round(f.start_s)) for f in closed([*told, (0, watch.finish())])
+    }
+    assert {("time", False, 200), ("outlet", True, 350)} <= found
+
+
+@settings(max_examples=25)
+@given(st.data(), st.sampled_from([MODEL, None]))
+def test_any_readings_of_any_channels_give_news(data, model):
+    watch, at_s, told = Watch(model, warm_up_s=2), 0, []
+    for _ in range(data.draw(st.integers(1, 5))):
+        count, step_s = data.draw(st.integers(1, 60)), data.draw(st.sampled_from([0, 0.02, 0.1, 9]))
+        names = data.draw(st.sets(st.sampled_from(["inlet", "outlet", "accel z"]), min_size=1))
+        values = st.lists(st.floats() | st.floats(-2, 2), min_size=1, max_size=9)
+        columns = {name: np.resize(data.draw(values), count) for name in sorted(names)}
+        told.append(log_of(columns, seconds=at_s + step_s * np.arange(count), unit=None))
+        at_s += count * step_s
+    follow(watch, told)
+    assert {name for chunk in told for name in chunk.names} <= set(conditions(watch))

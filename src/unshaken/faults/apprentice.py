@@ -55,6 +55,11 @@ class Apprentice:
         return name in self._came_s or name in self._beyond or self._history.is_scant(name)
 
     def take(self, channels: Sequence[Channel]) -> None:
+        if split := self._history.split_at_reset(channels):
+            self.take(split[0])
+            self._start_over()
+            self.take(split[1])
+            return
         self._history.append(channels)
         self.follower.take(channels)
         for channel in channels:
@@ -64,7 +69,7 @@ class Apprentice:
                 self._came_s.setdefault(channel.name, channel.require_time().start_s)
         self._now_s = self._history.latest_s
 
-    def learn_if_due(self, *, ended: bool) -> bool:
+    def learn_if_due(self, *, ended: bool) -> None:
         has_news = any(ticks >= _NEW_TICKS for ticks, _ in self._beyond.values())
         if ended or any(lane.is_due for lane in self.follower.lanes):
             is_due = has_news or self._history.is_young or (ended and bool(self._came_s))
@@ -76,12 +81,17 @@ class Apprentice:
             )
         if is_due:
             self._learn()
-        return is_due
 
     def note(self, closed: Sequence[Fault]) -> None:
         """What was found faulty must not be learned as normal."""
         self._history.faults += (fault for fault in closed if fault.misreads)
         self._history.trim(self._ticks_s, self._still_faulty)
+
+    def _start_over(self) -> None:
+        """What was learned holds for now, but times before a reset mean nothing after it."""
+        self.follower.restart()
+        self._history, self._learned_s = History(self._warm_up_s), -math.inf
+        self._ranges, self._came_s, self._beyond = {}, {}, {}
 
     def _still_faulty(self) -> list[Fault]:
         """A sensor that was frozen at the last verdict is taken to be so still."""

@@ -81,6 +81,12 @@ class Follower:
             lane.push(history)
         self._orphans += [fault for fault in inherited if fault.channel not in self.sensors]
 
+    def restart(self) -> None:
+        """Judge all that has come, and let the lanes begin anew."""
+        with one_thread_per_product():
+            self._orphans += [f for lane in self.lanes for f in lane.advance(ended=True)[0]]
+        self._use(self.model, traces=False)
+
     def sized(self, fault: Fault) -> Fault:
         """The fault with its size as a share of the range that the user gave, if they did."""
         given = self._given.get(fault.channel, SensorLimits()).range

@@ -18,6 +18,8 @@ _RECENT_TICKS, _PIECE_TICKS = 1400, 700
 # A model of a log learns from about this many ticks.
 _ENOUGH_TICKS = 6000
 SHORTEST_TICK_S = 0.1
+# A clock that goes back further than this was reset.
+_RESET_S = 60.0
 _MOST_PIECES, _MOST_VALUES = 7, 1 << 23
 
 
@@ -50,12 +52,26 @@ class History:
         )
 
     def is_scant(self, name: str) -> bool:
-        return self._learned.get(self._recent.table_of[name], 0) < MIN_SAMPLES
+        tables = self._recent.table_of
+        return name not in tables or self._learned.get(tables[name], 0) < MIN_SAMPLES
 
     def append(self, channels: Iterable[Channel]) -> None:
         self._recent.append(channels)
         for table in self._recent.tables[len(self._began_s) :]:
             self._began_s[table] = table.time.start_s
+
+    def split_at_reset(self, channels: Sequence[Channel]) -> tuple[list[Channel], ...]:
+        """The rows before and after a clock was reset, or nothing if none was."""
+        for time, name in {c.require_time(): c.name for c in channels}.items():
+            table = self._recent.table_of.get(name)
+            latest_s = max(table.latest_s if table else -math.inf, time.start_s)
+            if time.at(time.count - 1) < latest_s - _RESET_S:
+                row = int(np.argmax(time.seconds < latest_s - _RESET_S))
+                own, rest = (
+                    [c for c in channels if (c.time is time) == on] for on in (True, False)
+                )
+                return _cut(own, slice(row)), [*_cut(own, slice(row, None)), *rest]
+        return ()
 
     def recall(self, lasting: Sequence[Fault]) -> tuple[list[Channel], ...]:
         """All that is kept; the same without faults, those `lasting` too; and the latest rows."""
@@ -76,7 +92,7 @@ class History:
             if len(table) > _RECENT_TICKS + _PIECE_TICKS:
                 self._trim(table, ticks_s, lasting)
         oldest_s = {name: table.time.start_s for name, table in self._recent.table_of.items()}
-        self.faults = [fault for fault in self.faults if fault.end_s >= oldest_s[fault.channel]]
+        self.faults = [f for f in self.faults if f.end_s >= oldest_s.get(f.channel, math.inf)]
 
     def _trim(
         self, table: Table, ticks_s: Mapping[str, float], lasting: Callable[[], list[Fault]]
@@ -105,6 +121,11 @@ class History:
     def _is_young(self, table: Table) -> bool:
         age_s = table.latest_s - self._began_s[table]
         return table.received < _ENOUGH_TICKS or age_s < _ENOUGH_TICKS * SHORTEST_TICK_S
+
+
+def _cut(channels: list[Channel], rows: slice) -> list[Channel]:
+    time = channels[0].require_time().sliced(rows)
+    return [replace(c, values=c.values[rows], time=time) for c in channels if time.count]
 
 
 def _blanked(channel: Channel, faults: Sequence[Fault]) -> Channel:

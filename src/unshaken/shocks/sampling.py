@@ -20,6 +20,8 @@ MAX_RATE_HZ = 2e6
 JITTER_S = 0.02
 # A step is a gap once it is several times the usual one.
 GAP_STEPS = 3.5
+# Where up to this share of samples is lost, the usual rate leaves the others as they are.
+MOST_LOST = 0.05
 # This many rows around a stamp show whether it is a stray.
 _STAMP_CONTEXT = 12
 # A stream remembers how its clock has drifted for this many seconds, once each.
@@ -28,7 +30,7 @@ _DRIFT_MEMORY = 300
 
 @dataclass(frozen=True)
 class Pace:
-    """How a logger samples. `rate_hz` is the mean between gaps, or 0 if time stands still.
+    """How a logger samples. `rate_hz` holds between gaps, and is 0 if time stands still.
 
     A step of over `gap_s` is a gap. Samples that are not `is_even` are interpolated. Those that
     share a stamp are usually `repeat_s` apart.
@@ -56,6 +58,8 @@ class Pace:
             return cls(0.0, math.inf)
         rate_hz = float(f"{np.diff(spans).sum() / covered_s:.9g}")
         is_even = all(_is_even(stamps[first : last + 1], rate_hz) for first, last in spans)
+        if not is_even and abs(time.rate_hz / rate_hz - 1) < MOST_LOST:
+            rate_hz = float(f"{time.rate_hz:.4g}")
         return cls(rate_hz, gap_s, is_even, repeat_s)
 
 

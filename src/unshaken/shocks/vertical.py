@@ -17,7 +17,7 @@ from unshaken.core.wording import counted
 from unshaken.shocks import unsearched
 from unshaken.shocks.accelerometers import Accelerometer, Axis, find_accelerometers
 from unshaken.shocks.levelling import MIN_STRETCH_SAMPLES, Leveller, Mount
-from unshaken.shocks.sampling import MIN_RATE_HZ as MIN_RATE_HZ
+from unshaken.shocks.sampling import MIN_RATE_HZ, MOST_LOST
 
 # What taking gravity out of a constant leaves behind, far under any sensor's resolution.
 STILLEST = 1e-10
@@ -95,7 +95,7 @@ def find_verticals(
     `axis` names channels (wildcards and a bare `z` work). One channel is used as it is, less its
     slow mean; the axes of one sensor are combined along gravity. Lone glitches and up to three
     missing samples are bridged, as are the spikes among `faults`; other faults become gaps.
-    Uneven samples are interpolated to their mean rate. Memory grows by one copy of one axis.
+    Uneven samples are interpolated to an even rate. Memory grows by one copy of one axis.
     """
     recording.require_time()
     sensors, skipped = find_accelerometers(recording, axis)
@@ -155,7 +155,7 @@ def _stretches(
 ) -> tuple[list[Stretch], FloatArray]:
     """The stretches are views of one array, in which a NaN parts them so that plots break there."""
     count, rate_hz = len(axes[0]), leveller.mount.pace.rate_hz
-    values = np.empty(count + count // MIN_STRETCH_SAMPLES + 2)
+    values = np.empty(round(count * (1 + MOST_LOST + 2 / MIN_STRETCH_SAMPLES)) + 2)
     stretches, first, stop = [], 0, 0
     for part in leveller.advance(axes, slice(0, count), faults, ended=True):
         values[stop : stop + len(part.values)] = part.values

@@ -37,8 +37,11 @@ class Crew:
     ) -> tuple[list[Fault], list[NotEvaluated]]:
         """Take more samples; return the faults, and the unfamiliar spells, that have closed."""
         follower, apprentice = self.follower, self._apprentice
+        lanes = follower.lanes
         (apprentice or follower).take(channels)
-        self.has_news = bool(apprentice and apprentice.learn_if_due(ended=ended))
+        if apprentice:
+            apprentice.learn_if_due(ended=ended)
+        self.has_news = follower.lanes is not lanes
         if self.has_news:
             self.glances = [Glances(lane) for lane in follower.lanes]
         closed, spells = follower.advance(ended=ended)
