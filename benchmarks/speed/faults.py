@@ -84,7 +84,7 @@ def rates(drives: Drives, model: faults.Model, cascade: paper.PaperModel) -> lis
 def time_commands(bench: Bench, lap: Recording, model: faults.Model, peer: Callable) -> None:
     model.save(bench.scratch / "race.model")
     given, out = ["--model", "race.model"], ["--out", "out.csv"]
-    for size in sizes(60, 600, duration):
+    for size in sizes(60, 360, duration):
         healthy = repeated(lap, size.amount)
         broken = faults.inject(healthy).recording
         formats.write(healthy, bench.scratch / "healthy.csv")
