@@ -6,6 +6,8 @@ import sys
 from datetime import date, timedelta
 from pathlib import Path
 
+import polars as pl
+
 import unshaken
 from benchmarks.speed.bench import UNSHAKEN, Bench
 from unshaken import faults, formats
@@ -14,12 +16,14 @@ PEERS = ()
 FEW, MANY, VEHICLES = 100, 1000, 10
 SECONDS, RATE_HZ, DISTINCT_DRIVES = 30, 10, 20
 
-# The command in a process of its own, which then tells its own share: the workers' is not in it.
+# The command, held to some cores, which then tells its own CPU time and the peaks of memory.
 _COUNTING = """
-import json, resource, sys, time
+import json, os, resource, sys, time
+os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: int(sys.argv[2])])
 from unshaken.cli.main import main
-main(sys.argv[2:], standalone_mode=False)
-peaks = [resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)]
+main(sys.argv[3:], standalone_mode=False)
+both = resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN
+peaks = [resource.getrusage(who).ru_maxrss for who in both]
 json.dump([time.process_time(), *(kb * 1024 / 1e6 for kb in peaks)], open(sys.argv[1], "w"))
 """
 
@@ -29,7 +33,7 @@ def drive(seconds: float, seed: int) -> unshaken.Recording:
     car = faults.simulate_drive(seconds, seed=seed)
     step = round(car.channels[0].rate_hz / RATE_HZ)
     columns = {f"{c.name} [{c.unit}]": c.values[::step] for c in car if "wheel speed" in c.name}
-    return unshaken.from_frame(columns, rate_hz=RATE_HZ)
+    return unshaken.from_frame(pl.DataFrame(columns), rate_hz=RATE_HZ)
 
 
 def write_fleet(folder: Path, count: int, drives: list[Path]) -> Path:
@@ -42,21 +46,22 @@ def write_fleet(folder: Path, count: int, drives: list[Path]) -> Path:
 
 
 def measure(bench: Bench) -> None:
-    model, report = bench.scratch / "van.model", bench.scratch / "counted.json"
+    report = bench.scratch / "counted.json"
     long = drive(SECONDS * (DISTINCT_DRIVES + 1), seed=0)
-    faults.fit([drive(300, seed=1)]).save(model)
     drives = [bench.scratch / f"{number}.csv" for number in range(DISTINCT_DRIVES)]
     for number, path in enumerate(drives):
         formats.write(long.crop(number * SECONDS, (number + 1) * SECONDS), path)
     few, many = (write_fleet(bench.scratch / str(n), n, drives) for n in (FEW, MANY))
-    bench.run([*UNSHAKEN, "check", drives[0], "--model", model], once=True)  # compiles
+    bench.run([*UNSHAKEN, "check", drives[0]], once=True)  # compiles
 
-    def row(what: str, logs: Path, jobs: int) -> list[object]:
-        out = bench.scratch / f"{logs.name}-{jobs}"
-        words = ["check", logs, "--model", model, "--jobs", jobs, "--out", out]
-        seconds = bench.run([sys.executable, "-c", _COUNTING, report, *words], once=True).seconds
+    def row(what: str, logs: Path, cores: int) -> list[object]:
+        out = bench.scratch / f"{logs.name}-{cores}"
+        words = ["check", logs, "--jobs", cores, "--out", out]
+        seconds = bench.run(
+            [sys.executable, "-c", _COUNTING, report, cores, *words], once=True
+        ).seconds
         cpu_s, own_mb, worker_mb = json.loads(report.read_text())
-        return [what, jobs, seconds, cpu_s, round(own_mb), round(worker_mb) or ""]
+        return [what, cores, seconds, cpu_s, round(own_mb), round(worker_mb) or ""]
 
     rows = [
         row(f"{FEW} logs", few, 2),
@@ -64,10 +69,10 @@ def measure(bench: Bench) -> None:
         row(f"{MANY:,} logs", many, 2),
         row(f"{MANY:,} logs, unchanged", many, 2),
     ]
-    bench.say(f"""`check FOLDER` with a model, all pages and tables included, on {VEHICLES} vehicles.
+    bench.say(f"""`check FOLDER` with no model, pages and tables included, on {VEHICLES} vehicles.
         Each log is {SECONDS} s of four simulated wheel speeds at {RATE_HZ} Hz: small logs are the
         hardest case for sharing work. Each worker has one thread. No other tool does this job.""")
     bench.table(
-        ("input", "`--jobs`", "time (s)", "parent's CPU (s)", "parent (MB)", "a worker (MB)"), rows
+        ("input", "cores", "time (s)", "parent's CPU (s)", "parent (MB)", "a worker (MB)"), rows
     )
-    bench.say(f"Two workers are {rows[1][2] / rows[2][2]:.2f} times as fast as one.")
+    bench.say(f"Two cores are {rows[1][2] / rows[2][2]:.2f} times as fast as one.")

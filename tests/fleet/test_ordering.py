@@ -59,7 +59,7 @@ def test_no_name_is_too_odd(name):
 
 def test_an_ambiguous_date_is_settled_by_its_neighbours_or_by_the_user_or_else_named():
     names = "01.03.2024.csv", "02.01.2024.csv"
-    assert list(ordered(*names, "25.02.2024.csv").starts)[0] == names[1]
+    assert next(iter(ordered(*names, "25.02.2024.csv").starts)) == names[1]
     assert list(ordered(*names, date_order="mdy").starts) == list(names)
     unsettled = ordered(*names)
     assert unsettled.by == "names"

@@ -30,7 +30,7 @@ def wait_until(condition):
 
 
 def deadly():
-    """A job that dies of `poison.csv` always, and of the first log once. Workers get it by value."""
+    """A job that dies of `poison.csv` always, and of the first log once. It is sent by value."""
     real = job.run
 
     def run(one):

@@ -85,7 +85,7 @@ def cluster(address: str, paths: Sequence[str]) -> Iterator[Cluster]:
     distributed = import_extra("distributed", purpose="--scheduler", install="distributed")
     with ExitStack() as stack:
         # What goes wrong is said once, by us, and not in tracebacks from Dask's threads.
-        for name in ("distributed", "tornado.application"):
+        for name in ("distributed", "distributed.client", "tornado.application"):
             logger = logging.getLogger(name)
             stack.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.CRITICAL + 1)

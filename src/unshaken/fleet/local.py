@@ -32,12 +32,14 @@ class Processes:
     def __init__(self, count: int, environment: dict[str, str]) -> None:
         self.count, self._environment = count, environment
         self._executor: ProcessPoolExecutor | None = None
+        self._has_died = False
 
     def submit(self, function: Callable[[Item], Result], item: Item) -> Future[Result]:
         if self._executor:
             with suppress(BrokenExecutor):
                 return self._executor.submit(function, item)
             self.stop()
+        self._has_died = False
         with _deaf_to_ctrl_c():
             self._executor = ProcessPoolExecutor(
                 self.count, initializer=_serve, initargs=(os.getpid(),), env=self._environment
@@ -49,11 +51,15 @@ class Processes:
 
         It would then wait for the rest for ever, or until no one can write to that pipe.
         """
-        workers = list(self._executor._processes.values()) if self._executor else []
-        if self._executor and any(worker.exitcode for worker in workers):
+        if self._executor is None:
+            return
+        workers, answers = list(self._executor._processes.values()), self._executor._result_queue
+        # A second look, so as not to interfere with a death that the executor is dealing with.
+        had_died, self._has_died = self._has_died, any(worker.exitcode for worker in workers)
+        if had_died and self._has_died:
             for worker in workers:
                 worker.terminate()
-            self._executor._result_queue._writer.close()
+            answers._writer.close()
 
     def stop(self) -> None:
         """Workers write no result themselves, so they can be ended at any moment."""

@@ -51,12 +51,12 @@ def run_all(
             workers.watch()
         for future in done:
             item = running.pop(future)
-            if future.cancelled():
-                workers.watch()
-            elif not isinstance(future.exception(), workers.death):
+            has_died = not future.cancelled() and isinstance(future.exception(), workers.death)
+            if not has_died and (future.cancelled() or future.exception()):
+                workers.watch()  # it may be the cluster that is gone
+            if not (has_died or future.cancelled()):
                 yield item, future.result()
-                continue
-            if is_trial:
+            elif is_trial:
                 yield item, None
             else:
                 suspects.append(item)

@@ -35,13 +35,16 @@ def bias_chart(trend: Trend) -> Chart | None:
         bands.append(Band("80% interval", drives[-1] + ahead, low, high, "orange"))
     margin = (end - 1) / 50
     span = 1 - margin, end + margin
-    series.append(Series("limit", span, [edge, edge], "dashed", "red"))
+    if drift:
+        series.append(Series("limit", span, [edge, edge], "dashed", "red"))
     reach = 1.1 * max(limit, float(np.nanmax(np.abs(curves.fitted))))
     label = f"bias ({unit_text(trend.unit)})" if trend.unit else "bias"
     shown = (-reach, reach)
     if trend.drift and np.nanmin(curves.bias * np.sign(edge)) > -reach / 3:
         shown = (-reach / 3, reach) if edge > 0 else (-reach, reach / 3)
-    return Chart(trend.channel, "drive", label, series, bands, y_range=shown, height=220)
+    return Chart(
+        trend.channel, "drive", label, series, bands, x_range=span, y_range=shown, height=220
+    )
 
 
 def health_chart(trend: Trend) -> Chart | None:

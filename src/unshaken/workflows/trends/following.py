@@ -22,6 +22,8 @@ from unshaken.workflows.trends.witnesses import by_model
 # More would cost time and memory, and a drift is known no better than its drives agree.
 _MOST_DRIVES, _MOST_SENSORS = 200, 256
 _LONGEST_FORECAST_DAYS = 36_500
+# In limits. A model that strays further from drive to drive does not know the zero.
+_MOST_FROM_MODEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -93,7 +95,9 @@ def _zeroed(history: History, account: Account, changed: set[int]) -> Account:
         course = replace(course, fitted=level, steps=(), onset=None)
     zero = course.fitted[np.isfinite(course.fitted)][0]
     if model := by_model(history, witness.sensor, changed):
-        zero = np.nan_to_num(percentile(witness.bias - model.bias, 50), nan=zero)
+        apart = witness.bias - model.bias
+        usual = percentile(apart, 50)
+        zero = usual if percentile(np.abs(apart - usual), 50) <= _MOST_FROM_MODEL else zero
     return replace(
         account,
         witness=replace(witness, bias=witness.bias - zero),
