@@ -1,6 +1,6 @@
 """Finding planted faults in real drives: the default beside the paper's cascade and two peers.
 
-    python benchmarks/faults.py --data DATA [--methods default "no model" ...]
+    python -m benchmarks.faults --data DATA [--methods default "no model" ...]
 
 Needs `pip install optuna pyod ioos_qc`; each only for its own rows. Every method learns from the
 same healthy drives and meets the same faults in other drives.
@@ -11,10 +11,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from faults_data import VEHICLES, Drives
-from faults_peers import PEERS, fit_peer
-from timing import print_table
 
+from benchmarks.faults_data import VEHICLES, Drives
+from benchmarks.faults_peers import PEERS, fit_peer
+from benchmarks.timing import print_table
 from unshaken import faults
 from unshaken.faults.evaluation import Evaluation, Plan
 from unshaken.faults.evaluation.running import detector_of

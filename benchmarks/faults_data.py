@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 import unshaken
 from unshaken import Recording
@@ -46,6 +47,20 @@ def race_car(data: Path) -> Drives:
     return Drives([run.crop(end_s=360)], [run.crop(start_s=365)])
 
 
+def mended_race_car(data: Path) -> Drives:
+    """Without the steering's four real glitches, which otherwise count as false alarms."""
+    drives = race_car(data)
+    return Drives(*([_bridged(log) for log in logs] for logs in (drives.healthy, drives.test)))
+
+
+def _bridged(laps: Recording) -> Recording:
+    """Each glitch is one sample, over 0.1 rad off; sound ones stand out by 0.002 at most."""
+    steering = laps["steering"]
+    smooth = median_filter(steering.values, 3)
+    values = np.where(np.abs(steering.values - smooth) > 0.1, smooth, steering.values)
+    return laps.with_channels(replace(c, values=values) if c is steering else c for c in laps)
+
+
 def _without_defects(drive: Recording) -> Recording:
     """The lateral accelerometer drops to -10.2 for single samples, which is a real fault."""
     return drive.with_channels(
@@ -54,4 +69,9 @@ def _without_defects(drive: Recording) -> Recording:
     )
 
 
-VEHICLES: dict[str, Callable[[Path], Drives]] = {"Kia": kia, "Seat": seat, "race car": race_car}
+VEHICLES: dict[str, Callable[[Path], Drives]] = {
+    "Kia": kia,
+    "Seat": seat,
+    "race car": race_car,
+    "race car, mended": mended_race_car,
+}

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import product
 
 import numpy as np
-from faults_data import Drives
 
+from benchmarks.faults_data import Drives
 from unshaken import Fault, Forecast, Recording
 from unshaken.core.arrays import runs
 from unshaken.core.findings import Findings
