@@ -1,6 +1,6 @@
 """Shock detection: the default beside the paper's classifiers, moving RMS and endaq.
 
-    python benchmarks/shocks.py --data DATA [--methods default,rms,endaq,tree,knn,bagged,svm]
+    python -m benchmarks.shocks --data DATA [--methods default,rms,endaq,tree,knn,bagged,svm]
 
 `endaq` needs the package of that name. The paper's classifiers take five CPU-minutes together and
 also print its Table 1; the other methods take seconds.
@@ -12,12 +12,12 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import shocks_data
 from scipy.signal import find_peaks
-from shocks_data import CALM_CLIPS, PHONE_HZ, Fold
 from sklearn.metrics import roc_auc_score
-from timing import print_table
 
+from benchmarks import shocks_data
+from benchmarks.shocks_data import CALM_CLIPS, PHONE_HZ, Fold
+from benchmarks.timing import print_table
 from unshaken.core.arrays import FloatArray, IntArray
 from unshaken.dsp.moving import moving_rms
 from unshaken.scoring.roc import MIN_COVER, Sweep, trace_curve

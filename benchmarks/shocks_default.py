@@ -1,6 +1,6 @@
 """The default shock detector at its own threshold: what it finds, and what it invents.
 
-    python benchmarks/shocks_default.py --data DATA
+    python -m benchmarks.shocks_default --data DATA
 
 `shocks.py` ranks detectors at every threshold. This takes under a minute.
 """
@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-import shocks_data
-from timing import print_table
 
+from benchmarks import shocks_data
+from benchmarks.timing import print_table
 from unshaken import shocks
 from unshaken.shocks.labelled import LabelledRide
 from unshaken.shocks.simulation import VEHICLES, simulate_ride

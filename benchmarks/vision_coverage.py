@@ -1,6 +1,6 @@
 """How often the camera job's 90% intervals hold the true limit, in simulation.
 
-    python benchmarks/vision_coverage.py [--trials N]
+    python -m benchmarks.vision_coverage [--trials N]
 
 Tables: sets whose bent paths scatter normally or skewed. Studies: images drawn from a large
 population of simulated detections, in which each object has its own blur that it survives.
@@ -11,8 +11,8 @@ from collections.abc import Iterator
 
 import numpy as np
 import polars as pl
-from timing import print_table
 
+from benchmarks.timing import print_table
 from unshaken import vision
 from unshaken.vision.reliability.resampled import (
     Resamples,

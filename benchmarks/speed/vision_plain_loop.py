@@ -1,10 +1,8 @@
 """The study as anyone would write it with transformers: every image at the paper's 13 levels.
 
-`benchmarks/vision.py` times it. It takes Inception features too, but no Fréchet distance.
+It takes Inception features too, but no Fréchet distance.
 """
 
-import json
-import time
 from pathlib import Path
 
 import cv2
@@ -26,14 +24,13 @@ def sine_kernel(peak_to_peak_px: float) -> np.ndarray:
     return np.maximum(1 - np.abs(taps - path), 0).mean(axis=1, keepdims=True)
 
 
-def run(paths: list[Path], saved: Path) -> None:
-    """Write the CPU time, and for each level and image the boxes, scores and class names."""
-    start = time.process_time()
+def run(paths: list[Path]) -> dict[float, list]:
+    """For each level and image the boxes, scores and class names."""
     processor = AutoImageProcessor.from_pretrained("facebook/detr-resnet-50")
     model = AutoModelForObjectDetection.from_pretrained("facebook/detr-resnet-50").eval()
     inception = timm.create_model("inception_v3.tv_in1k", pretrained=True, num_classes=0).eval()
     transform = timm.data.create_transform(**timm.data.resolve_model_data_config(inception))
-    levels = []
+    levels = {}
     for level in LEVELS_PX:
         found = []
         for path in paths:
@@ -45,5 +42,5 @@ def run(paths: list[Path], saved: Path) -> None:
             (result,) = processor.post_process_object_detection(outputs, 0.0, [sharp.shape[:2]])
             names = [model.config.id2label[label] for label in result["labels"].tolist()]
             found.append([result["boxes"].tolist(), result["scores"].tolist(), names])
-        levels.append(found)
-    saved.write_text(json.dumps({"cpu_s": time.process_time() - start, "levels": levels}))
+        levels[level] = found
+    return levels
