@@ -35,6 +35,12 @@ def batches(recording: Recording) -> list[bytes]:
     return list(live.replay(recording, speed=math.inf))
 
 
+def smaller(recording: Recording) -> list[bytes]:
+    step_s = 1000 / (CHANNELS * RATE_HZ)
+    starts_s = np.arange(0, recording.duration_s / 3, step_s)
+    return [batches(recording.crop(start_s, start_s + step_s - 1e-3))[0] for start_s in starts_s]
+
+
 def singles(recording: Recording, count: int) -> Iterator[tuple[str, float, float]]:
     for row in range(count // len(recording)):
         yield from ((c.name, row / RATE_HZ, float(c.values[row])) for c in recording)
@@ -158,6 +164,7 @@ def measure(bench: Bench) -> None:
         ("a batch, from its bytes to its findings", "median (ms)", "99% (ms)", "longest (ms)"),
         [
             ("with a model", *batch_ms(lines, model)),
+            ("the same, in batches of 1,000", *batch_ms(smaller(recording), model)),
             ("without, learning included", *batch_ms(lines, None)),
             ("only `json.loads`", *np.percentile(1000 * np.diff(parsing_s), [50, 99, 100])),
         ],

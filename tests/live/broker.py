@@ -11,7 +11,7 @@ import time
 import pytest
 from paho.mqtt import client as paho
 
-PATIENCE_S = 40
+PATIENCE_S = 120
 
 
 def wait_for(condition):

@@ -107,6 +107,7 @@ def test_names_and_units_of_nested_fields():
         "speed [km/h]": 50,
         "p": 2,
         "state": "idle",
+        "message_id": "9f2c",
         "units": {"p": "bar", "imu.accel": "g"},
     }
     stream = Stream("tele/", units={"*accel[2]": "m/s2"}).send(message, topic="tele/car").end()

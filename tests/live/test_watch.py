@@ -41,6 +41,10 @@ def test_a_replay_through_the_commands_finds_what_check_does(cli, car_model, bro
     closed = [r for r in records("unshaken-findings.jsonl") if r.get("stage") == "closed"]
     for found in (watched.json["faults"], closed):
         assert_same_findings(found, expected)
+    keys = {r["type"]: set(r) for r in records("unshaken-findings.jsonl")}
+    common = {"format_version", "type", "run", "at", "text"}
+    assert keys["fault"] == common | {"id", "stage", *expected[0]}
+    assert keys["health"] == common | {"channel", "condition", "health", "reason"}
     assert watched.status == 0
     assert "Open http://127.0.0.1:" in watched.err
 

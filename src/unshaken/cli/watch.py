@@ -16,7 +16,7 @@ from unshaken.cli.presence.options import switching_options
 from unshaken.cli.reading import OPTIONS, Declaration, grouped
 from unshaken.cli.serving import announce, serving_options
 from unshaken.cli.settings import settings_option
-from unshaken.cli.verdict import show_faults
+from unshaken.cli.verdict import show_faults, show_not_evaluated
 from unshaken.core.errors import InputError, UnshakenError
 from unshaken.core.wording import counted, duration
 
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from unshaken.workflows.settings import Settings
 
 _STYLES = {"good": "green", "warn": "yellow", "bad": "red"}
+_UNJUDGED = ("not_evaluated", "learning")
 _AS_FOR_FILES = ("time_unit", "rate_hz", "units", "channels", "date_order", "decimal")
 
 
@@ -185,6 +186,7 @@ def _print(event: "Event", as_json: bool) -> None:
 
 
 def _show(summary: "Summary") -> None:
+    from unshaken.core.findings import NotEvaluated
     from unshaken.core.recording import Recording
     from unshaken.live.tally import TROUBLES, describe
 
@@ -195,12 +197,18 @@ def _show(summary: "Summary") -> None:
     if summary.sensors:
         found = {"fault": len(summary.faults), "forecast": len(summary.forecasts)}
         found["shock"] = len(summary.shocks)
-        terminal.line(", ".join(counted(count, noun) for noun, count in found.items()), "bold")
+        is_judged = any(found.values()) or any(
+            s.condition not in _UNJUDGED for s in summary.sensors
+        )
+        headline = ", ".join(counted(count, noun) for noun, count in found.items())
+        terminal.line(headline if is_judged else "No sensor was judged", "bold")
         clock = Recording("", (), summary.started_at)
         show_faults(summary.faults, summary.forecasts, clock.clock_at)
         conditions = Counter(state.condition.replace("_", " ") for state in summary.sensors)
         at_last = ", ".join(f"{count:,} {word}" for word, count in conditions.most_common())
         terminal.line(f"Channels at the end: {at_last}")
+        unjudged = (s for s in summary.sensors if s.condition in _UNJUDGED)
+        show_not_evaluated([NotEvaluated(s.channel, s.reason) for s in unjudged], clock.clock_at)
     if troubles := [describe(what, count) for what, count in counts.items() if what in TROUBLES]:
         terminal.line(f"On the way: {'; '.join(troubles)}")
     if summary.written:

@@ -21,6 +21,8 @@ _MEASURES |= dict.fromkeys(("fluctuation", "movement"), "fluctuation")
 # Beside another time, these are not the one to go by.
 _LAST_RESORTS = ("t", "date", "datum", "uptime", "uptimesec")
 _SENDERS = ("node", "device")
+# Their ids are new in each message.
+_PASSING = {"message", "event"}
 
 
 @dataclass(eq=False)
@@ -94,9 +96,9 @@ def _time_place(
 def _is_key(name: str, cell: Any, value: list[int]) -> bool:
     """`"sensor": "left"` and `"node": 3` say whose reading this is; `"sensor": 512` is one."""
     text = str(cell)
-    if not vocabulary.is_key(name) or is_missing(text):
+    *before, last = words(name) or [""]
+    if not vocabulary.is_key(name) or is_missing(text) or _PASSING.intersection(before):
         return False
     if not is_number(text):
         return True
-    *before, last = words(name)
     return text.isdecimal() and bool(value or last in _SENDERS or (before and last == "id"))

@@ -69,7 +69,9 @@ class Signals:
 
     def add(self, block: Block) -> None:
         routes, refused = self._routes.get(block.signals) or self._find_routes(block)
-        self._tally.add("over_limit", refused * len(block.rows))
+        if refused:
+            cause = f"such as {block.signals[-1].name[:MAX_NAME]!r}; choose with --channels"
+            self._tally.add("over_limit", refused * len(block.rows), cause)
         for table, columns, factors in routes:
             if (table.clock.stamping.name is None) != (block.stamping.name is None):
                 self._tally.add("mistimed", len(columns) * len(block.rows))

@@ -76,7 +76,7 @@ class Announcer:
         connection.wait_until(lambda: self._flush() and not connection.unacknowledged)
         if connection.failure:
             self._inbox.close(connection.failure)
-        return len(self._findings)
+        return 0 if connection.failure else len(self._findings)
 
     def close(self) -> None:
         # A will is not sent for a client that says goodbye.
