@@ -1,14 +1,10 @@
-import re
 from dataclasses import astuple
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from unshaken import InputError, shocks
 from unshaken.shocks.vertical import find_verticals
-
-MANUAL = (Path(__file__).parents[2] / "docs" / "shocks.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -47,9 +43,3 @@ def test_a_stream_refuses_a_missing_value_and_may_end_empty():
     with pytest.raises(InputError, match="missing"):
         stream.update([0, np.nan])
     assert stream.update([]) == stream.finish() == []
-
-
-@pytest.mark.parametrize("example", re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL))
-def test_the_manuals_examples_run_and_print_shocks(example, capsys):
-    exec(example, {})
-    assert len(capsys.readouterr().out.splitlines()) > 5

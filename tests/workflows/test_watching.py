@@ -117,6 +117,7 @@ def troubled(own_clocks):
 @given(st.lists(st.floats(0, 410), max_size=40), st.booleans())
 def test_with_a_model_the_findings_are_those_of_check_however_it_is_cut(edges_s, own_clocks):
     recording, batch = troubled(own_clocks)
+    # On a clock of its own, a blank that fills a whole chunk would arrive as a gap.
     edges_s = [at_s for at_s in sorted(edges_s) if not 189 < at_s < 194]
     watch = Watch(MODEL)
     told = follow(watch, pieces(recording, edges_s))
@@ -353,6 +354,9 @@ def test_a_clock_may_lag_the_others_by_seconds():
     prompt = [[c for c in chunk if c.name != "outlet"] for chunk in chunks]
     mixed = (a + b for a, b in zip([*prompt, [], [], []], [[], [], [], *late], strict=True))
     told = follow(watch, map(recording.with_channels, mixed))
+    assert not [
+        a for at_s, news in told if 20 < at_s < 180 for a in news.alerts if a.fault.affected
+    ]
     misread = [fault for fault in batch.faults if fault.misreads]
     assert_same([fault for fault in closed(told) if fault.misreads], misread)
 
@@ -387,3 +391,10 @@ def test_any_readings_of_any_channels_give_news(data, model):
         at_s += count * step_s
     follow(watch, told)
     assert {name for chunk in told for name in chunk.names} <= set(conditions(watch))
+
+
+def test_the_tails_of_noise_are_no_new_state_of_the_machine():
+    noise = np.random.default_rng(0).normal(size=(4, 100_000))
+    told = follow(Watch(), every(1, log_of(dict(zip("abcd", noise, strict=True)), rate_hz=1000)))
+    later = [state for at_s, news in told if at_s > 63 for state in news.sensors]
+    assert not later

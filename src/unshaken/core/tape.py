@@ -178,8 +178,8 @@ class Tape:
         for number, _, given in parts:
             if number == len(self.tables):
                 self.tables.append(Table())
-            if len(given) != len(self.tables[number].columns):
-                self._seat([channel.name for channel in given], self.tables[number])
+            if (names := [channel.name for channel in given]) != list(self.tables[number].columns):
+                self._seat(names, self.tables[number])
         for number, time, given in parts:
             self.tables[number].append(time, given)
 

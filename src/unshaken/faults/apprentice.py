@@ -19,6 +19,8 @@ from unshaken.faults.results import SensorLimits
 
 # Readings are new this share of the range outside it, once they have filled this many ticks.
 _BEYOND, _NEW_TICKS = 0.1, 4
+# Noise leaves the range for less than this share of the time.
+_USUAL_SHARE = 0.005
 # With this many channels outside their ranges, this many ticks ago, the machine has changed.
 _CROWD, _RECENT_TICKS = 2, 64
 
@@ -44,7 +46,8 @@ class Apprentice:
         """Whether the machine is in a state that has yet to be learned."""
         lately = (
             self._now_s - at_s <= _RECENT_TICKS * self._ticks_s.get(name, math.inf)
-            for name, (_, at_s) in self._beyond.items()
+            for name, (ticks, at_s) in self._beyond.items()
+            if ticks > 1 / 2
         )
         return sum(lately) >= _CROWD
 
@@ -107,13 +110,17 @@ class Apprentice:
             return
         if any(lane.book.faults.get(name) for lane in self.follower.lanes):
             return
-        ticks: float = _NEW_TICKS
+        time, ticks = channel.require_time(), float(_NEW_TICKS)
+        before, then_s = self._beyond.get(name, (0, time.start_s))
         if traits := self.follower.sensors.get(name):
             beyond = ((values < low) | (values > high)) & ~traits.is_missing(values)
-            ticks = np.count_nonzero(beyond) * traits.step_s / self._ticks_s[name]
-        if ticks:
-            before, _ = self._beyond.get(name, (0, 0))
-            self._beyond[name] = before + ticks, channel.require_time().end_s
+            unusual_s = (np.count_nonzero(beyond) - _USUAL_SHARE * len(values)) * traits.step_s
+            ticks = unusual_s / self._ticks_s[name]
+            if before < _NEW_TICKS:
+                excused = _USUAL_SHARE * (time.start_s - then_s) / self._ticks_s[name]
+                before = max(before - excused, 0)
+        if ticks > 0:
+            self._beyond[name] = before + ticks, time.end_s
 
     def _learn(self) -> None:
         logged, sound, recent = self._history.recall(self._still_faulty())

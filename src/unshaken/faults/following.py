@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from unshaken.core.channel import Channel
 from unshaken.core.errors import InputError
@@ -17,6 +18,9 @@ from unshaken.faults.default.watch import LaneWatch
 from unshaken.faults.results import DEFAULT_LIMIT, SensorLimits
 from unshaken.faults.screening import MIN_SAMPLES, exemption
 
+if TYPE_CHECKING:
+    from unshaken.faults.detection import Model
+
 
 class Follower:
     """`take` samples, then `advance`. It hands over each fault as it closes, and keeps none.
@@ -25,7 +29,7 @@ class Follower:
     """
 
     def __init__(
-        self, model: object, limits: Mapping[str, SensorLimits], *, traces: bool = False
+        self, model: "Model", limits: Mapping[str, SensorLimits], *, traces: bool = False
     ) -> None:
         if not isinstance(model, FaultModel):
             raise InputError("only a model of the default method can follow a stream")

@@ -79,7 +79,7 @@ class History:
         for table in self._recent.tables:
             self._learned[table] = table.received
             for piece in (*self._pieces[table], table.channels()):
-                whole.append(piece)
+                whole.append(channel for channel in piece if channel.name in table.columns)
         logged, faults = whole.channels(), [*self.faults, *lasting]
         return logged, [_blanked(channel, faults) for channel in logged], self._recent.channels()
 

@@ -154,7 +154,7 @@ def _by_gravity(group: list[Channel], *, trusted: bool) -> Accelerometer | None:
     if len(group) == 1:
         said = f"The vertical is taken as {main.name}, which carries gravity"
     else:
-        tilt = np.degrees(np.arccos(min(abs(means[order[0]]) / np.linalg.norm(means), 1)))
+        tilt = np.degrees(np.arccos(min(abs(means[order[0]]) / np.hypot.reduce(means), 1)))
         names = ", ".join(channel.name for channel in group)
         said = f"The vertical of {names} follows gravity, {tilt:.0f}° from {main.name}"
     said += " (that axis points down)." if means[order[0]] < 0 else "."

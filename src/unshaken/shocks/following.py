@@ -18,6 +18,9 @@ from unshaken.shocks.search import Search
 from unshaken.shocks.unsearched import DEAD
 from unshaken.shocks.vertical import unusable
 
+# Shocks wait longer than this for the faults anyway, so a shorter warm-up would gain nothing.
+_LEAST_WARM_UP_S = 60.0
+
 
 @dataclass
 class ShockNews:
@@ -32,7 +35,7 @@ class ShockFollower:
     def __init__(self, model: Model | None, axis: Axis, warm_up_s: float) -> None:
         if model is not None and not isinstance(model, ShockModel):
             raise InputError("only a shock model of the default method can follow a stream")
-        self._model, self._axis, self._warm_up_s = model, axis, warm_up_s
+        self._model, self._axis, self._warm_up_s = model, axis, max(warm_up_s, _LEAST_WARM_UP_S)
         self._searches: list[Search] = []
         self._newcomers, self._came_s, self._sorted = Tape(), dict[str, float](), set[str]()
         self._early_faults: list[Fault] = []

@@ -54,10 +54,13 @@ class Feed:
     def __init__(self, lane: Lane) -> None:
         self.lane = lane
         self._names = {traits.name for traits in lane.channels}
-        self._tape = Tape()
+        self._tape, self._origin_s = Tape(), 0.0
 
     def push(self, chunk: Iterable[Channel]) -> None:
+        is_first = not self._tape.tables
         self._tape.append(channel for channel in chunk if channel.name in self._names)
+        if is_first:  # a stream's clock may start before zero, but ticks may not
+            self._origin_s = min([0.0, *(table.time.start_s for table in self._tape.tables)])
         if self.lane.rows_per_tick and len(self._tape.tables) > 1:
             self.lane = replace(self.lane, rows_per_tick=None)
 
@@ -90,7 +93,7 @@ class Feed:
 
     def tick_at(self, seconds: float) -> int:
         """Only for a lane that goes by time."""
-        return math.floor(seconds / self.lane.tick_s + _PHASE)
+        return math.floor((seconds - self._origin_s) / self.lane.tick_s + _PHASE)
 
     def next_tick(self, tick: int) -> int:
         """The first tick from `tick` on that has a sample, or else `tick_count`."""
@@ -118,7 +121,7 @@ class Feed:
             rows, seconds, bounds = shared[table, traits.hold]
             values = table.columns[traits.name].values[rows].copy()
             samples.append(_without_missing(traits, Samples(values, seconds, bounds)))
-        seconds = (ticks[:-1] + 0.5 - _PHASE) * self.lane.tick_s
+        seconds = self._origin_s + (ticks[:-1] + 0.5 - _PHASE) * self.lane.tick_s
         if self.lane.rows_per_tick:
             ((table, borders),) = edges.items()
             seconds = table.time.at((borders[:-1] + borders[1:] - 1) // 2)
@@ -132,7 +135,7 @@ class Feed:
         if self.lane.rows_per_tick:
             rows = ticks * self.lane.rows_per_tick - table.dropped
             return np.minimum(np.maximum(rows, 0), len(table))
-        return table.time.index((ticks - _PHASE) * self.lane.tick_s)
+        return table.time.index(self._origin_s + (ticks - _PHASE) * self.lane.tick_s)
 
 
 def _fresh_rows(table: Table, hold: int, edges: IntArray) -> tuple[slice, FloatArray, IntArray]:

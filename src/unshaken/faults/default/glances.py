@@ -15,6 +15,8 @@ from unshaken.faults.default.watch import BLOCK_TICKS, LaneWatch
 # A glance judges this many ticks again, and sees this many before them.
 _NEWEST_TICKS, _BEFORE_TICKS = 40, 88
 _FEWEST_TICKS = 8
+# A glance gives way to other work until it is this many ticks late.
+_LONGEST_DELAY = 150
 # Glances come at most once a second, and more seldom where they would take over 0.4% of the time.
 _SHORTEST_PAUSE_S, _SHARE_OF_TIME = 1.0, 0.004
 _SENSOR_COST_S, _SAMPLE_COST_S = 2.5e-4, 8e-9
@@ -59,7 +61,7 @@ class Glances:
         if count < self._looked:  # its clock was reset
             self.book.keep(lambda _: False)
             self._looked = self._reviewed = 0
-        is_hurried, is_busy = count > self._looked + self._pause + _NEWEST_TICKS, False
+        is_hurried, is_busy = count > self._looked + self._pause + _LONGEST_DELAY, False
         if self._judged_s != watch.judged_s:
             self._yield_to_block()
             is_busy = self._is_stale = True

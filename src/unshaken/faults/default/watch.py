@@ -63,7 +63,7 @@ class LaneWatch:
         counted_rows = self.feed.lane.rows_per_tick
         self.feed.push(chunk)
         if self.next_tick and counted_rows and not self.feed.lane.rows_per_tick:
-            self.next_tick = self.feed.tick_at(self.judged_s) + 1
+            self.next_tick = max(self.feed.tick_at(self.judged_s) + 1, 0)
 
     def advance(self, *, ended: bool) -> tuple[list[Fault], list[NotEvaluated]]:
         """Judge every block whose margin is complete, or all that are left; return what closed."""

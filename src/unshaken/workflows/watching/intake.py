@@ -7,7 +7,7 @@ from unshaken.workflows.settings import ChannelSettings, Settings
 
 
 class Intake:
-    """`names` holds each channel that has come, with its settings if they change its readings."""
+    """`names` holds each channel that has come, with its settings if it has any."""
 
     def __init__(self, rules: Settings) -> None:
         self._rules, self.source = rules, ""

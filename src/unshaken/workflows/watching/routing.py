@@ -30,8 +30,9 @@ class Router:
         """The samples for the model, and those that must do without it."""
         # One that joins a clock which has passed goes along, to stay in step with its fellows.
         clocks = {channel.time for channel in channels if channel.name in self._passed}
-        ready = [channel for channel in channels if channel.time in clocks]
-        self._waiting.append(channel for channel in channels if channel.time not in clocks)
+        held = self._waiting.table_of.keys() - self._passed
+        ready = [c for c in channels if c.time in clocks and c.name not in held]
+        self._waiting.append(c for c in channels if c.time not in clocks or c.name in held)
         for table in filter(len, self._waiting.tables):
             if ended or self._has_waited(table) or self._is_in_pace(table):
                 own = table.channels()

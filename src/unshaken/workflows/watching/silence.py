@@ -8,6 +8,7 @@ from unshaken.core.channel import Channel
 from unshaken.core.findings import Fault
 from unshaken.core.tape import Sorter
 from unshaken.core.wording import duration
+from unshaken.faults.default.feed import LAG_S
 from unshaken.faults.traits import Traits
 
 # Networks stall, and devices send in batches, of which this many may be missing.
@@ -18,12 +19,16 @@ _STEPS, _FEWEST_ROWS = 10, 10
 
 @dataclass
 class _Pulse:
-    """`silence` is reported until the stamps after it have shown the gap to the detector."""
+    """One clock, whose last rows came `lag_s` late.
+
+    Its `silence` is reported until the stamps after it have shown the gap to the detector.
+    """
 
     name: str
     first_s: float
     last_s: float = -math.inf
     batch_s: float = 0.0
+    lag_s: float = 0.0
     rows: int = 0
     affected: tuple[str, ...] = ()
     silence: Fault | None = None
@@ -38,7 +43,8 @@ class Silences:
         self._sorter, self._pulses = Sorter(), dict[int, _Pulse]()
 
     def take(self, channels: Iterable[Channel], now_s: float | None) -> None:
-        for table, time, given in self._sorter.sort(channels):
+        heard = self._sorter.sort(channels)
+        for table, time, given in heard:
             pulse = self._pulses.setdefault(table, _Pulse(time.name, time.start_s))
             pulse.last_s, pulse.rows = float(time.at(time.count - 1)), pulse.rows + time.count
             pulse.batch_s = min(pulse.last_s - time.start_s, _LONGEST_BATCH_S)
@@ -46,13 +52,15 @@ class Silences:
                 pulse.affected = tuple(channel.name for channel in given)
         latest_s = max((pulse.last_s for pulse in self._pulses.values()), default=-math.inf)
         self.now_s = max(latest_s, -math.inf if now_s is None else now_s)
+        for pulse in (self._pulses[rows.table] for rows in heard):
+            pulse.lag_s = min(self.now_s - pulse.last_s, LAG_S)
 
     def dropouts(self, sensors: Mapping[str, Traits]) -> list[Fault]:
         """Of the clocks of `sensors`, or of all clocks while there is none."""
         for pulse in self._pulses.values():
-            silent_s = self.now_s - pulse.last_s
-            if silent_s > LEAST_SILENCE_S and silent_s > _patience_s(pulse, sensors):
-                said = f"No reading for {duration(silent_s)}."
+            overdue_s = self.now_s - pulse.last_s - pulse.lag_s
+            if overdue_s > LEAST_SILENCE_S and overdue_s > _patience_s(pulse, sensors):
+                said = f"No reading for {duration(self.now_s - pulse.last_s)}."
                 span_s = pulse.last_s, self.now_s
                 pulse.silence = Fault(pulse.name, "dropout", *span_s, 1, said, None, pulse.affected)
                 pulse.rows_before = pulse.rows
