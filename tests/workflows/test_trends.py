@@ -3,6 +3,8 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.fleets import van_columns
 from unshaken.workflows.trends.course import course_of, drives_left
@@ -78,6 +80,7 @@ def test_seasons_and_routes_raise_no_trend():
     weather = np.linspace(-5, 30, DRIVES) + random.normal(0, 2, DRIVES)
     found = trends([sketch(i, weather=weather[i], load=i - 15.0) for i in range(DRIVES)])
     assert not changed(found)
+    assert "with the season" in found["flow"].evidence
     assert np.ptp(found["flow"].curves.bias) > LIMITS["flow"] / 2
     assert found["air temperature"].status == "not_evaluated"
 
@@ -156,6 +159,26 @@ def test_the_interval_holds_about_four_times_in_five_and_noise_is_no_drift():
         earliest, _, latest = drives_left(bias, drives[None], course)
         held.append(earliest <= 39 - onset <= latest)
     assert 0.72 < np.mean(held) < 0.95
+
+
+@given(st.integers(0, 10**6), st.integers(1, 14))
+def test_no_history_is_too_odd(seed, count):
+    random, sketches = np.random.default_rng(seed), []
+    for drive in range(count):
+        one = sketch(drive, errors={"wheel A": lambda _, drive=drive: drive * (seed % 5)})
+        for name, column in zip(one.sensors, one.levels.T, strict=True):
+            if random.random() < seed % 7 / 7:
+                column[: random.choice([9, 250, ROWS])] = random.choice([np.nan, np.inf, 0, 1e38])
+                limit, bias = random.choice([None, 1e-12, 5.0]), random.choice([None, 0.0, 1e30])
+                one.sensors[name] = SensorSketch("g", limit, None, True, bias, ("flow", "gone"))
+        sketches.append(one)
+    days = np.sort(random.integers(0, 3, count)) * 9000
+    found = trends(sketches, [datetime(1990, 1, 1) + timedelta(int(day)) for day in days])
+    assert len(found) == 6
+    for trend in found.values():
+        drift = trend.drift
+        assert not drift or drift.earliest_drives <= drift.drives_left <= drift.latest_drives
+        assert trend.status == "not_evaluated" or np.isfinite(trend.bias)
 
 
 def test_percentile_agrees_with_numpy():

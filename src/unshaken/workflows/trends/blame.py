@@ -24,11 +24,15 @@ _LARGER_AT_FULL_SCALE = 2.0
 
 @dataclass(frozen=True, eq=False)
 class Account:
-    """The best witness of a sensor. Its change may instead be that of one of the `rivals`."""
+    """The best witness of a sensor. Its change may instead be that of one of the `rivals`.
+
+    `is_explained` says that there is a change, but one that the season or the route accounts for.
+    """
 
     witness: Witness
     course: Course
     certainty: float = 0.0
+    is_explained: bool = False
     rivals: tuple[int, ...] = ()
 
 
@@ -59,7 +63,10 @@ class Inquiry:
         for witness in witnesses(self._history, sensor, self._blamed):
             course = course_of(witness.bias, self._clocks)
             if course and course.scatter <= MOST_SCATTER:
-                accounts.append(Account(witness, course, self._certainty(witness, course)))
+                certainty = self._certainty(witness, course)
+                accounts.append(
+                    Account(witness, course, certainty, course.changes and not certainty)
+                )
         return accounts
 
     def _certainty(self, witness: Witness, course: Course) -> float:

@@ -56,7 +56,7 @@ class Course:
     @property
     def shape(self) -> FloatArray:
         """`fitted`, scaled to span 1."""
-        return self.fitted / (np.nanmax(self.fitted) - np.nanmin(self.fitted))
+        return self.fitted / (np.nanmax(self.fitted) - np.nanmin(self.fitted) or 1)
 
     @property
     def changes(self) -> bool:

@@ -29,6 +29,8 @@ def evidence(history: History, account: Account, steps: Sequence[Step], numbers:
     elif steps:
         size = amount(steps[-1].size, sensor.unit, 2)
         change = f"stepped by {size}, as if it was replaced, recalibrated or knocked"
+    elif account.is_explained:
+        change = "moves, but with the season or the route"
     else:
         change = "shows no drift"
     sentences = [f"{subject} {change}; drives scatter by {scatter}."]

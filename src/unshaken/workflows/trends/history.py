@@ -55,7 +55,7 @@ class History:
                 if name not in rows:
                     continue
                 factor, at = _factor(entry.unit, latest[name].unit), (rows[name], drive)
-                levels[at] = column * factor
+                levels[at] = np.where(np.isfinite(column), column * factor, np.nan)
                 limits[at] = (entry.limit or np.nan) * factor
                 model_bias[at] = np.nan if entry.model_bias is None else entry.model_bias * factor
         limit = np.array([percentile(row, _LIMIT_PERCENTILE) for row in limits])

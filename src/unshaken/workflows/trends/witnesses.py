@@ -134,7 +134,7 @@ def _robust_fit(table: FloatArray) -> FloatArray:
     trust, ridge = np.ones(len(target)), _RIDGE * len(target) * np.eye(len(inputs))
     for _ in range(3):
         trusted = inputs * trust
-        weights = np.linalg.solve(trusted @ inputs.T + ridge, trusted @ target)
+        weights = np.linalg.lstsq(trusted @ inputs.T + ridge, trusted @ target)[0]
         errors = np.abs(target - weights @ inputs)
         usual = 2 * np.median(errors) + _RIDGE
         trust = usual / np.maximum(errors, usual)
