@@ -398,3 +398,13 @@ def test_the_tails_of_noise_are_no_new_state_of_the_machine():
     told = follow(Watch(), every(1, log_of(dict(zip("abcd", noise, strict=True)), rate_hz=1000)))
     later = [state for at_s, news in told if at_s > 63 for state in news.sensors]
     assert not later
+
+
+def test_a_second_pause_joins_the_open_dropout_without_a_false_alert():
+    rows, watch = np.arange(300), Watch(MODEL)
+    recording = log_of(rig(300), seconds=rows / 10 + 6 * (rows >= 100) + 6 * (rows >= 150))
+    alerts = []
+    for at_s, chunk in enumerate(every(1, recording), 1):
+        alerts += watch.update(chunk, now_s=at_s).alerts
+    stages = [alert.stage for alert in (*alerts, *watch.finish().alerts) if alert.fault.affected]
+    assert stages == ["early", "opened", "closed"]

@@ -74,12 +74,14 @@ class Apprentice:
 
     def learn_if_due(self, *, ended: bool) -> None:
         has_news = any(ticks >= _NEW_TICKS for ticks, _ in self._beyond.values())
+        rested_s = self._now_s - self._learned_s
         if ended or any(lane.is_due for lane in self.follower.lanes):
-            is_due = has_news or self._history.is_young or (ended and bool(self._came_s))
+            is_behind = self._history.is_young and (ended or rested_s >= self._warm_up_s / 2)
+            is_due = has_news or is_behind or (ended and bool(self._came_s))
         else:
             is_warm = any(self._now_s - at_s >= self._warm_up_s for at_s in self._came_s.values())
             rest_s = self._warm_up_s / (4 if self.is_bewildered else 1)
-            is_due = self._now_s - self._learned_s >= rest_s and (
+            is_due = rested_s >= rest_s and (
                 is_warm or has_news or (bool(self._ranges) and self._history.has_doubled)
             )
         if is_due:

@@ -18,7 +18,7 @@ NOISE_LEVELS = np.geomspace(0.005, 0.6, 16).astype(np.float32)
 
 ENTRY_TICKS = 4
 _MOST_ENTRIES = 2048
-_FREEDOM = 5
+_FREEDOM, _MOST_LOG_ROUGH = 5, 4
 # Student's t, fitted to Gaussian noise, takes this share of its variance.
 _T_SHARE = 0.73
 _LEAST_SIGMA, _LEAST_VOTE = 0.003, 0.25
@@ -64,7 +64,7 @@ def tally(
     columns[list(VOTES.values())] = (_VOTING.T @ votes).swapaxes(0, 1)
     # What the segmenter takes for the sensor's nature is no spike.
     odd = np.nonzero(columns[VOTES["spike"]] + columns[VOTES["erratic"]] > _LEAST_VOTE)
-    is_clear = np.abs(ticks.peak[odd]) > _SPIKE_CLEARANCE * np.exp(expected.mean[2][odd])
+    is_clear = np.abs(ticks.peak[odd]) > _SPIKE_CLEARANCE * _natural(expected.mean[2][odd])
     spikes = ticks.spikes[odd] * is_clear if is_fast else _spikes(surprise, expected, *odd)
     columns[SPIKES][odd] = spikes
     columns[NOISE] = _roughness(ticks, expected) if is_fast else _steps(surprise, ticks, expected)
@@ -116,9 +116,14 @@ def _steps(surprise: Singles, ticks: Ticks, expected: Expectation) -> Singles:
     return by_step + by_level
 
 
+def _natural(log_rough: Singles) -> Singles:
+    """The roughness that is expected, which far outside the learned range may be absurd."""
+    return np.exp(np.minimum(log_rough, _MOST_LOG_ROUGH))
+
+
 def _roughness(ticks: Ticks, expected: Expectation) -> Singles:
     """Noise on a fast sensor adds to the roughness of its samples."""
-    seen, natural = ticks.log_rough, np.exp(2 * expected.mean[2])
+    seen, natural = ticks.log_rough, _natural(expected.mean[2]) ** 2
     total = natural + NOISE_LEVELS[:, None, None] ** 2
     variance, of_few, of_noise = (
         expected.sigma[2] ** 2,

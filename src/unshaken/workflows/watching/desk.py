@@ -36,7 +36,7 @@ class Desk:
         for fault in self._unknown(certain):
             self.alerts.append(self._follow(fault, "opened", before[fault.channel], steps))
         for fault in self._unknown(early):
-            if not any(_is_same(fault, other) for other in certain):
+            if not any(_continues(fault, other) for other in certain):
                 self.alerts.append(self._follow(fault, "early", before[fault.channel], steps))
         lost = (alert for own in before.values() for alert in own)
         return [*(Alert(alert.id, "withdrawn", alert.fault) for alert in lost), *steps]
@@ -60,11 +60,19 @@ class Desk:
         return alert
 
 
+def _continues(early: Fault, certain: Fault) -> bool:
+    """A dropout stays open for as long as the next one would join it."""
+    return _is_same(early, certain) if early.misreads else _is_alike(early, certain)
+
+
 def _is_same(one: Fault, other: Fault) -> bool:
+    apart_s = max(one.start_s - other.end_s, other.start_s - one.end_s)
+    return apart_s <= _SLACK_S and _is_alike(one, other)
+
+
+def _is_alike(one: Fault, other: Fault) -> bool:
     return (
         one.channel == other.channel
         and (one.kind == other.kind or (one.misreads and other.misreads))
-        and one.start_s <= other.end_s + _SLACK_S
-        and other.start_s <= one.end_s + _SLACK_S
         and (not one.affected or not set(one.affected).isdisjoint(other.affected))
     )
