@@ -21,8 +21,8 @@ from unshaken.live.mqtt.connection import Connection
 from unshaken.live.mqtt.topics import READINGS
 
 PEERS = ("paho-mqtt",)
-VALUES_A_SECOND, MESSAGES_A_SECOND, PACED_S = 100_000, 5_000, 8
-DAY_HZ, HOURS_SHOWN = 10, (1, 2, 6, 12, 24)
+VALUES_A_SECOND, MESSAGES_A_SECOND, PACED_S = 100_000, 5_000, 5
+DAY_HZ, HOURS_SHOWN = 5, (1, 3, 6, 12, 18, 24)
 _SETTLE_S = 1.5
 
 
@@ -88,6 +88,7 @@ def paced(
                 time.sleep(max(start + number / per_s - time.perf_counter(), 0))
                 while not sender.send(topic, payload):
                     time.sleep(0.001)
+            wait_for(lambda: not sender.unacknowledged)
             sent_s = time.perf_counter() - start
             time.sleep(_SETTLE_S)
             busy = (cpu_s(process) - before_s) / sent_s
@@ -126,13 +127,13 @@ def day_mb(bench: Bench, with_model: bool) -> list[int]:
 
 
 def measure(bench: Bench) -> None:
-    model, recording = bench.scratch / "car.model", rounded(drive(1800, seed=3))
+    model, recording = bench.scratch / "car.model", rounded(drive(1200, seed=3))
     faults.fit([drive(600)]).save(model)
     lines, taught = batches(recording), ("--model", model)
     live.Watcher().run(lines[:40])
     one_by_one = [
         json.dumps({"time_s": time_s, "sensor": name, "value": value}).encode()
-        for name, time_s, value in singles(recording, 160_000)
+        for name, time_s, value in singles(recording, 80_000)
     ]
     batches_a_second = VALUES_A_SECOND * len(lines) / (len(recording.channels[0]) * CHANNELS)
     batched = [(READINGS, line) for line in lines[: round(PACED_S * batches_a_second)]]

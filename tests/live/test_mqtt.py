@@ -14,6 +14,7 @@ from tests.live.broker import Mosquitto, program, wait_for
 from tests.live.streams import Pipe, assert_same_findings, running
 from unshaken import InputError, formats, live
 from unshaken.live.events import AreaState
+from unshaken.live.intake.inbox import Inbox
 from unshaken.live.mqtt.discovery import retained
 from unshaken.live.mqtt.topics import identifier
 from unshaken.web.lan import self_signed_pem
@@ -93,6 +94,19 @@ def test_what_is_not_a_reading_is_never_taken_for_one(broker):
         wait_for(lambda: len(listener.json(configuration)) == 2)
     assert [sensor.channel for sensor in summary.result().sensors] == ["rig/<b> temp"]
     assert summary.result().counts == {"messages": 2, "values": 1, "retained": 1}
+
+
+def test_a_watch_that_cannot_keep_up_says_what_it_dropped(broker, monkeypatch):
+    monkeypatch.setattr("unshaken.live.watcher.Inbox", lambda: Inbox(most_bytes=300))
+    listener = broker.listener()
+    with running(live.Watcher(), live.Broker(broker.address)) as summary:
+        online(listener)
+        for number in range(200):
+            listener.publish("unshaken/readings/a", number)
+        wait_for(lambda: counted(listener, "messages") + counted(listener, "dropped") == 200)
+    counts = summary.result().counts
+    assert counts["values"] + counts["dropped"] == 200
+    assert any("dropped, because" in record["text"] for record in listener.json(FINDINGS))
 
 
 def test_occupancy_arrives_and_a_killed_watch_leaves_its_will(broker, cli, office, office_model):

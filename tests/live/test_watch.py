@@ -82,6 +82,7 @@ def test_a_signal_closes_open_findings_and_the_files(tmp_path, car_model, broken
         log = tmp_path / "log.csv"
         wait_for(lambda: log.exists() and b"\n299.95," in log.read_bytes())
         process.send_signal(number)
+        process.send_signal(signal.SIGINT)  # as when a wrapper passes it on
         summary = json.loads(process.stdout.read())
         assert process.wait(PATIENCE_S) == 0
     written = records(tmp_path / "unshaken-findings.jsonl")
@@ -111,6 +112,7 @@ def test_a_recording_of_mixed_and_late_channels_is_read_back(tmp_path):
         np.testing.assert_array_equal(back[channel.name].values, channel.values)
         assert back[channel.name].time.seconds == pytest.approx(channel.time.seconds)
         assert back[channel.name].unit == channel.unit
+    assert {sensor.name for sensor in faults.fit([back]).sensors} == set(back.names)
 
 
 def test_a_model_learnt_from_a_recording_fits_the_stream(cli, broken_drive):

@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from unshaken.workflows.settings import Settings
 
 _STYLES = {"good": "green", "warn": "yellow", "bad": "red"}
+# The thread that receives needs the interpreter several times a message. At Python's usual 5 ms
+# a turn, it would leave a busy watch's messages to overflow the broker's own queue.
+_SWITCH_S = 2e-4
 _UNJUDGED = ("not_evaluated", "learning")
 _AS_FOR_FILES = ("time_unit", "rate_hz", "units", "channels", "date_order", "decimal")
 
@@ -130,6 +133,8 @@ def command(
         raise click.UsageError(
             "name a broker with --broker, or pipe lines in: unshaken replay LOG | unshaken watch"
         )
+    if reads_broker:
+        sys.setswitchinterval(_SWITCH_S)
     check_outputs([out, record], [model, shock_model, site])
     if topics.get("discovery") == "off":
         topics["discovery"] = None

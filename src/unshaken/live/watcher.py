@@ -1,11 +1,10 @@
 """A watch from its start to its end: what comes in, who judges it, and who is told."""
 
 import os
-import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 from zipfile import is_zipfile
@@ -29,6 +28,7 @@ from unshaken.live.page.board import Board
 from unshaken.live.recorder import Recorder
 from unshaken.live.rooms import Rooms
 from unshaken.live.sensors import Sensors
+from unshaken.live.stopping import stopping_on_signals
 from unshaken.live.summary import Summary
 from unshaken.live.tally import Tally
 from unshaken.live.walk import Walk
@@ -39,8 +39,6 @@ if TYPE_CHECKING:
     from unshaken import faults, shocks
     from unshaken.web import LocalServer
     from unshaken.workflows.settings import Settings
-
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 class Watcher:
@@ -108,7 +106,7 @@ class Watcher:
         Findings are published to the broker that is read, or with lines to `publish_to`.
         """
         inbox = Inbox()
-        with _stopping_on_signals(self.stop), ExitStack() as stack:
+        with stopping_on_signals(self.stop), ExitStack() as stack:
             stack.callback(inbox.close)
             self._open_files(stack)
             if isinstance(source, Broker):
@@ -202,24 +200,3 @@ class Watcher:
             errors=tuple(self._audience.errors),
             written=(*written, *(self._recorder.written if self._recorder else ())),
         )
-
-
-@contextmanager
-def _stopping_on_signals(stop: Callable[[], None]) -> Iterator[None]:
-    """The first signal ends the watch in good order, and a second is not held back."""
-
-    def restore() -> None:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-    def handle(*_: object) -> None:
-        restore()
-        stop()
-
-    before = {}
-    with suppress(ValueError):  # only the main thread may handle signals
-        before = {number: signal.signal(number, handle) for number in _SIGNALS}
-    try:
-        yield
-    finally:
-        restore()

@@ -1,34 +1,26 @@
 """Messages in, blocks out. Rows of one shape are gathered and converted together."""
 
-import json
-import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from unshaken.core.errors import InputError
-from unshaken.formats.limits import size_text
 from unshaken.formats.options import Options
-from unshaken.formats.tables.labels import is_unit
-from unshaken.formats.tables.numbers import is_number
 from unshaken.live.intake import objects
 from unshaken.live.intake.blocks import BlockMaker
 from unshaken.live.intake.delimited import Delimited, Line
-from unshaken.live.intake.fields import VALUE, Fields, read_fields
+from unshaken.live.intake.fields import Fields, read_fields
 from unshaken.live.intake.inbox import Message
 from unshaken.live.intake.objects import Batch
+from unshaken.live.intake.payloads import document_of
 from unshaken.live.intake.rows import Block
-from unshaken.live.limits import MAX_CHANNELS, MAX_MESSAGE_BYTES, MAX_NAME
+from unshaken.live.limits import MAX_CHANNELS, MAX_NAME
 from unshaken.live.tally import Tally
 
 # A broker sends again at most the messages that were in flight: 20, as Mosquitto is set up.
 _MESSAGES_REMEMBERED = 128
 _MOST_FIELDS_KNOWN = 50 * MAX_CHANNELS
-_LONGEST_VALUE = 80
-# As Arduino's serial plotter takes them: `ax:0.1, ay:0.2`.
-_PAIR = re.compile(rb"([A-Za-z_][\w.]*) ?[:=] ?([-+]?(?:\d[\w.+-]*|nan))[\s,;]*")
-_WITH_UNIT = re.compile(r"([-+]?[\d.]+(?:e[-+]?\d+)?) ?(\S+)")
 
 _Shape = tuple[str, Fields, tuple[Any, ...], str | None]
 
@@ -67,25 +59,16 @@ class Decoder:
         return blocks
 
     def _refuse(self, topic: str, count: int, error: Exception) -> None:
-        self._tally.add(
-            "malformed", count, f"on {topic[:MAX_NAME]}, {error}" if topic else f"{error}"
-        )
+        where = f"on {topic[:MAX_NAME]}, " if topic else ""
+        self._tally.add("malformed", count, f"{where}{error}")
 
     def _take(self, message: Message) -> None:
-        payload = message.payload.strip()
         if message.retained:
             self._tally.add("retained")
-        elif len(payload) > MAX_MESSAGE_BYTES:
-            raise InputError(f"it is over the limit of {size_text(MAX_MESSAGE_BYTES)}")
-        elif payload.startswith((b"{", b"[{", b"[[")) or (payload[:1] == b"[" and message.topic):
-            for part in objects.parts(_json(payload), self._options.rate_hz):
+        elif (document := document_of(message)) is not None:
+            self._lines.pass_object()
+            for part in objects.parts(document, self._options.rate_hz):
                 self._take_part(part, message)
-            self._lines.pass_object()
-        elif _PAIR.match(payload) and not _PAIR.sub(b"", payload):
-            self._take_part({k.decode(): v.decode() for k, v in _PAIR.findall(payload)}, message)
-            self._lines.pass_object()
-        elif message.topic:
-            self._take_part(_lone_value(payload), message)
         elif line := self._lines.take(message):
             self._take_line(line)
 
@@ -119,9 +102,8 @@ class Decoder:
             if not may_recur and self._repeats(message, len(fields.values) or 1):
                 return
         identity = tuple(row[place] for place in fields.identity)
-        rows, arrived_s = self._gathered.setdefault(
-            (message.topic, fields, identity, mark), ([], [])
-        )
+        shape = message.topic, fields, identity, mark
+        rows, arrived_s = self._gathered.setdefault(shape, ([], []))
         rows.append(row)
         arrived_s.append(message.arrived_s)
 
@@ -186,29 +168,6 @@ class Decoder:
                 del self._recent[next(iter(self._recent))]
         self._tally.add("repeated", values * self._judged[1])
         return self._judged[1]
-
-
-def _json(payload: bytes) -> Any:
-    try:
-        document = json.loads(payload.decode(errors="replace"))
-        if b"\\ud" in payload or b"\\uD" in payload:
-            # Half of a surrogate pair is no text that a file or a topic could hold.
-            return json.loads(json.dumps(document, ensure_ascii=False).encode(errors="replace"))
-        return document
-    except RecursionError:
-        raise InputError("it is nested too deeply") from None
-    except ValueError as error:
-        raise InputError(f"it is not JSON ({error})") from None
-
-
-def _lone_value(payload: bytes) -> dict[str, Any]:
-    text = payload[: _LONGEST_VALUE + 1].decode(errors="replace").strip('"')
-    if len(text) > _LONGEST_VALUE or not text.isprintable() or "\ufffd" in text:
-        raise InputError("it is neither JSON nor one value")
-    found = _WITH_UNIT.fullmatch(text) if text[-1:] not in "0123456789" else None
-    if found and is_number(text) and is_unit(found[2]):
-        return {VALUE: found[1], "unit": found[2]}
-    return {VALUE: text} if text else {}
 
 
 def _is_whole(stamp: Any) -> bool:

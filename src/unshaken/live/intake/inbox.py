@@ -15,12 +15,12 @@ _CYCLE_BYTES = 1 << 18
 _LAST_BYTES = 8 << 20
 # What Python spends on a message besides its text.
 _OVERHEAD_BYTES = 250
-_WALL_LESS_MONOTONIC_S = time.time() - time.monotonic()
+_WALL_LESS_COUNTER_S = time.time() - time.perf_counter()
 
 
 def wall_s() -> float:
     """Seconds since 1970, which do not jump when this computer's clock is set."""
-    return time.monotonic() + _WALL_LESS_MONOTONIC_S
+    return time.perf_counter() + _WALL_LESS_COUNTER_S
 
 
 class Message(NamedTuple):

@@ -16,7 +16,7 @@ from unshaken.live.mqtt.topics import Topics
 from unshaken.live.tally import Tally
 from unshaken.workflows.watching import SensorState
 
-_COUNTS_EVERY_S = 5.0
+_COUNTS_EVERY_S = 1.0
 
 
 class Announcer:
