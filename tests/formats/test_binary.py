@@ -40,6 +40,24 @@ def test_mdf_converts_and_honours_invalidation_bits(tmp_path):
     assert "text (1): 'note'" in skipped(recording)
 
 
+@pytest.mark.parametrize("compression", [0, 2])
+def test_invalid_samples_late_in_a_long_mdf_group_are_missing(compression, tmp_path):
+    from asammdf import MDF, Signal
+
+    rows = np.arange(400_000)
+    flagged = np.isin(rows, [250_000, 250_001, 399_999])
+    raw = np.where(rows == 300_000, 255, rows % 200).astype(np.uint8)
+    named = {"val_0": 255, "text_0": b"SNA", "default_addr": {"a": 0.5, "b": 0}}
+    with MDF(version="4.10") as file:
+        gappy = Signal(rows * 2.0, rows / 100, "V", "gappy", invalidation_bits=flagged)
+        file.append([gappy, Signal(raw, rows / 100, "km/h", "speed", named)])
+        file.save(tmp_path / "log.mf4", compression=compression)
+    recording = read(tmp_path / "log.mf4")
+    np.testing.assert_array_equal(recording["gappy"].values, np.where(flagged, np.nan, rows * 2))
+    np.testing.assert_array_equal(recording["speed"].values, np.where(raw == 255, np.nan, raw / 2))
+    assert recording["speed"].rate_hz == 100
+
+
 def test_mdf_time_in_the_wrong_unit_is_not_believed(tmp_path):
     from asammdf import Signal
 
@@ -48,6 +66,8 @@ def test_mdf_time_in_the_wrong_unit_is_not_believed(tmp_path):
     assert recording["acc_x"].rate_hz == pytest.approx(100)
     assert "implausible" in recording.warnings[0]
     assert read(tmp_path / "log.mf4", time_unit="us")["acc_x"].rate_hz == pytest.approx(0.1)
+    writers.mdf(tmp_path / "slow.mf4", [Signal(FIRST, SECONDS * 2e10, "g", f"a{a}") for a in "xy"])
+    assert read(tmp_path / "slow.mf4")["ax"].rate_hz == pytest.approx(5)
 
 
 def test_a_bus_log_in_mdf_asks_for_its_database(tmp_path):

@@ -18,7 +18,7 @@ from unshaken.core.errors import import_extra
 from unshaken.core.timebase import TimeBase
 from unshaken.core.units import require_unit
 from unshaken.core.wording import counted
-from unshaken.formats.binary.mdf_validity import invalid_samples, records_present
+from unshaken.formats.binary.mdf_records import read_group
 from unshaken.formats.draft import Draft
 from unshaken.formats.ends import NOT_CLOSED, first_bytes
 from unshaken.formats.library import quietly
@@ -33,7 +33,6 @@ _BUS_EVENTS = ("CAN_", "LIN_", "FLX_", "ETH_", "MOST_")
 _BUS_EVENT_FLAG = 2
 # By its name, or by the flags that say which steps of finishing are still to do.
 _UNFINISHED = re.compile(rb"UnFinMF|MDF     4.{51}[^\0]", re.DOTALL)
-_RECORDS_AT_ONCE, _BYTES_AT_ONCE = 1 << 13, 1 << 20
 
 
 def _ignore_cleanup(failure: Any, others: Callable[[Any], Any] = sys.unraisablehook) -> None:
@@ -121,37 +120,22 @@ def _add_groups(file: Any, draft: Draft) -> None:
 
 
 def _add_group(file: Any, number: int, names: dict[int, str], title: str, draft: Draft) -> None:
-    group = file.groups[number]
-    file.configure(
-        read_fragment_size=max(
-            _RECORDS_AT_ONCE * group.channel_group.samples_byte_nr, _BYTES_AT_ONCE
-        )
-    )
-    signals = file.select(
-        [(None, number, index) for index in names],
-        ignore_value2text_conversions=True,
-        copy_master=False,
-        record_count=records_present(group),
-    )
-    stamps = signals[0].timestamps
+    group, records = file.groups[number], read_group(file, number, names)
+    stamps = records.stamps
     if len(stamps) < _cycles(group):
         draft.warn(f"cut off: {title} has {len(stamps):,} of its {_cycles(group):,} records")
     rows = slice(None) if np.isfinite(stamps).all() else np.isfinite(stamps)
     if lost := len(stamps) - len(stamps[rows]):
         draft.warn(f"left out {counted(lost, 'record')} of {title} without a time")
     base = _time(file, number, stamps[rows], title, draft)
-    for (index, name), signal in zip(names.items(), signals, strict=True):
-        samples = signal.samples
-        if samples.dtype.kind not in "iufb" or samples.ndim > 1:
-            draft.skip(name, "text" if samples.dtype.kind in "SU" else "arrays or structures")
-            continue
-        channel = group.channels[index]
-        if (invalid := invalid_samples(file, number, index, signal)).any():
-            samples = np.where(invalid, np.nan, samples)
-        is_state = channel.bit_count == 1 or (_names_values(channel.conversion) and not signal.unit)
-        is_clock = vocabulary.time_likeness(channel.name, signal.unit) == vocabulary.THE_TIME
+    for index, kind in records.skipped.items():
+        draft.skip(names[index], kind)
+    for index, values in records.values.items():
+        channel, unit = group.channels[index], records.units[index]
+        is_state = channel.bit_count == 1 or (_names_values(channel.conversion) and not unit)
+        is_clock = vocabulary.time_likeness(channel.name, unit) == vocabulary.THE_TIME
         draft.add(
-            name, samples[rows], signal.unit, base, "status" if is_state or is_clock else None
+            names[index], values[rows], unit, base, "status" if is_state or is_clock else None
         )
 
 
@@ -175,7 +159,7 @@ def _time(file: Any, number: int, stamps: Any, title: str, draft: Draft) -> Time
     if len(stamps) > 1 and (why := implausibility(time_base(name, stamps[:PROBED_ROWS], tick_s))):
         beside = [channel.name for channel in file.groups[number].channels]
         guess = guess_unit(stamps[:PROBED_ROWS], name=name, known_step_s=None, beside=beside)
-        if guess and guess.sure and guess.tick_s < tick_s:
+        if guess and (guess.sure or vocabulary.has_motion(beside)) and guess.tick_s < tick_s:
             tick_s = guess.tick_s
             draft.warn(
                 f"the time {name!r} is implausible in its stated unit ({why}) and was read as "
