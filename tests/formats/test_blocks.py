@@ -7,7 +7,9 @@ import polars as pl
 import pytest
 
 from unshaken import read
+from unshaken.formats.tables import long
 from unshaken.formats.text import blocks, delimited
+from unshaken.formats.text.plan import Plan
 
 ROWS = 1200
 VALUES = np.random.default_rng(0).normal(size=(ROWS, 2)).round(3)
@@ -84,3 +86,41 @@ def test_neither_the_text_nor_a_second_copy_of_the_values_is_held(tmp_path, monk
     np.testing.assert_array_equal([c.values for c in recording], values.T)
     # Only NumPy's memory is traced, so the lower bound shows that the values are in it.
     assert values.nbytes <= kept <= peak < 1.7 * values.nbytes
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_long_table_is_split_alike_in_every_part(suffix, tmp_path, monkeypatch):
+    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 2000)
+    monkeypatch.setattr(long, "_ROWS_AT_ONCE", 50)
+    rows = np.arange(ROWS)
+    names = np.array(["oil", "oil ", "air", "late"])[rows % np.where(rows < 900, 3, 4)]
+    table = pl.DataFrame({"signal": names, "time": rows / 10, "value": VALUES[:, 0], "unit": "K"})
+    getattr(table, f"write_{suffix}")(tmp_path / f"log.{suffix}")
+    recording = read(tmp_path / f"log.{suffix}")
+    assert [(c.name, c.unit) for c in recording] == [("oil", "K"), ("air", "K"), ("late", "K")]
+    for channel in recording:
+        own = np.char.strip(names) == channel.name
+        np.testing.assert_array_equal(channel.values, VALUES[own, 0])
+        np.testing.assert_allclose(channel.time.seconds, rows[own] / 10)
+
+
+def test_a_sensor_column_that_starts_with_words_is_still_numbers(read_text):
+    rows = (f"{n / 10},{'warming up' if n < 500 else n},1.5\n" for n in range(ROWS))
+    values = read_text("time,sensor,b\n" + "".join(rows))["sensor"].values
+    np.testing.assert_array_equal(values, [np.nan] * 500 + list(range(500, ROWS)))
+
+
+def test_what_is_appended_during_the_reading_is_left_for_the_next(tmp_path, monkeypatch):
+    path, parse = tmp_path / "log.csv", Plan.parse
+    path.write_text("time,a\n" + "".join(f"{n / 10},{n}.25\n" for n in range(ROWS)) + "12")
+
+    def parse_while_it_grows(plan, lines):
+        with path.open("a") as file:
+            file.write("0.0,7.25\n12")
+        return parse(plan, lines)
+
+    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 2000)
+    monkeypatch.setattr(Plan, "parse", parse_while_it_grows)
+    recording = read(path)
+    assert recording["a"].values.tolist() == [n + 0.25 for n in range(ROWS)]
+    assert "cut off" in recording.warnings[0]

@@ -231,21 +231,34 @@ def test_labview_counts_from_1904(read_text):
 
 
 @pytest.mark.parametrize(
-    ("names", "step", "rows", "rate_hz"),
+    ("names", "step", "rows", "rate_hz", "warns"),
     [
-        ("gyro_x,gyro_y", 10, 50, 100),
-        ("gyro_x,gyro_y", 5000, 50, 200),
-        ("gyro_x,gyro_y", 1000, 2000, 1000),
-        ("gyroADC[0],gyroADC[1]", 250, 50, 4000),
-        ("gyro_x,gyro_y", 250, 50, None),
-        ("gyro_x,gyro_y", 125_000, 50, None),
-        ("gyro_x,gyro_y", 1000, 50, None),
+        ("gyro_x,gyro_y", 10, 50, 100, False),
+        ("gyro_x,gyro_y", 5000, 50, 200, False),
+        ("gyro_x,gyro_y", 1000, 2000, 1000, False),
+        ("gyroADC[0],gyroADC[1]", 250, 50, 4000, False),
+        ("acc_x,acc_y", 200, 9000, 5, True),
+        ("acc_x,acc_y", 125_000, 50, 8, True),
+        ("acc_x,acc_y", 200_000_000, 20_000, 5, False),
+        ("gps_speed,acc_x,acc_y", 200, 20_000, 5, False),
+        ("acc_x,acc_y", 100, 40_000, None, True),
+        ("gyro_x,gyro_y", 1000, 50, None, True),
     ],
 )
-def test_inertial_steps_settle_the_unit_unless_they_suit_two(names, step, rows, rate_hz, read_text):
-    recording = read_text(f"time,{names}\n" + "".join(f"{n * step},1,2\n" for n in range(rows)))
+def test_inertial_steps_settle_the_unit_unless_they_suit_two(
+    names, step, rows, rate_hz, warns, read_text
+):
+    cells = ",1" * len(names.split(","))
+    recording = read_text(f"time,{names}\n" + "".join(f"{n * step}{cells}\n" for n in range(rows)))
     assert recording.channels[-1].rate_hz == rate_hz
-    assert ["--time-unit" in warning for warning in recording.warnings] == [True] * (not rate_hz)
+    assert ["--time-unit" in warning for warning in recording.warnings] == [True] * warns
+
+
+@pytest.mark.parametrize("hours", [-13, -12, 14])
+def test_any_offset_of_whole_hours_is_kept(hours, read_text):
+    rows = (f"2024-01-01T00:00:{n:02}{hours:+03}:00,{n}\n" for n in range(9))
+    started_at = read_text("time,a\n" + "".join(rows)).started_at
+    assert (started_at.hour, started_at.utcoffset().total_seconds()) == (0, 3600 * hours)
 
 
 def test_a_thinned_out_export_goes_by_its_time_and_not_by_the_stated_rate(read_text):

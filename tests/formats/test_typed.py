@@ -108,3 +108,12 @@ def test_records_keep_their_text_and_lose_only_what_is_spoilt(tmp_path):
     )
     assert records.row(1) == (0.1, "007", 1.5)
     assert (len(records), records["level_v"].null_count()) == (49, 1)
+
+
+@pytest.mark.parametrize("time", ["time [unix]", "Zeit [Sekunden]"])
+def test_records_go_on_under_a_header_that_is_spelt_otherwise(time, tmp_path):
+    first, second = (f"{n},a\n" for n in range(30)), (f"{n}000,b\n" for n in range(30, 60))
+    lines = [f"{time},node\n", *first, "\nTime [ms],Node\n", *second]
+    (tmp_path / "log.csv").write_text("".join(lines))
+    records = read_records(tmp_path / "log.csv", {"time_s": datetime, "node": str})
+    assert records.rows() == [(n, "ab"[n // 30]) for n in range(60)]

@@ -24,6 +24,8 @@ def load(path: Path, draft: Draft) -> None:
             wanted = [n for n, field in enumerate(schema.items()) if _is_needed(*field, draft)]
         rows = table.select(pl.len()).collect().item()
         draft.require_room(rows * len(wanted))
+        texts = [name for name, kind in schema.items() if kind == pl.String]
+        table = table.cast({n: pl.Categorical for n in texts if vocabulary.labels_rows(n)})
         step = max(len(wanted) // _PASSES, _VALUES_AT_ONCE // max(rows, 1), 1)
         parts = (wanted[start : start + step] for start in range(0, len(wanted), step))
         columns = [_compact(c) for part in parts for c in table.select(pl.nth(part)).collect()]

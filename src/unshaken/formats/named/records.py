@@ -13,10 +13,12 @@ from unshaken.formats.ends import first_bytes
 from unshaken.formats.named.columns import factor_to_own_unit, moments_in, numbers_in, places_of
 from unshaken.formats.named.typed import read_table
 from unshaken.formats.tables.moments import SECOND, holds_moments
+from unshaken.formats.tables.vocabulary import seconds_per_unit
+from unshaken.formats.text.assembly import Section
 from unshaken.formats.text.delimited import read_sections
 from unshaken.formats.text.dialect import decimal_mark
 from unshaken.formats.text.rows import EMPTY
-from unshaken.formats.text.source import Source, find_source
+from unshaken.formats.text.source import find_source
 from unshaken.formats.wording import listed
 
 
@@ -45,17 +47,17 @@ def read_records(
             labels = listed(filter(None, source.header.labels))
             raise draft.error(f"no column {listed(lacking)}; it has {labels or 'no header'}")
         texts = {place for name, place in places.items() if kinds[name] is str}
-        table, *others = read_sections(source, set(places.values()), draft, texts=texts)
-    if others:
-        draft.warn(f"left out a further table from line {others[0].layout.data[0].line + 1} on")
-    loaded = dict(enumerate(table.cells))
-    records = pl.DataFrame(
-        _typed(cells.alias(name), kinds[name], place, source, draft)
-        for name, place in places.items()
-        if (cells := loaded.get(place)) is not None
-    )
+        sections = read_sections(source, set(places.values()), draft, texts=texts)
+    # Joined files may spell their headers differently.
+    tables = [_named(sections[0], kinds, source.separator, draft)]
+    for section in sections[1:]:
+        if set(columns) <= set(places_of(kinds, section.header.labels)):
+            tables.append(_named(section, kinds, source.separator, draft))
+        else:
+            draft.warn(f"left out a further table at line {section.layout.data[0].line + 1}")
     draft.issue_warnings()
-    return records.filter(True, *(pl.col(name) != "" for name in columns if kinds[name] is str))
+    is_filled = (pl.col(name) != "" for name in columns if kinds[name] is str)
+    return pl.concat(tables, how="diagonal").filter(True, *is_filled)
 
 
 def _is_text(path: Path) -> bool:
@@ -66,13 +68,28 @@ def _is_text(path: Path) -> bool:
         return False
 
 
-def _typed(cells: pl.Series, kind: type, place: int, source: Source, draft: Draft) -> pl.Series:
-    name, label, unit = cells.name, source.header.labels[place], source.header.units[place]
-    if kind is str:
-        return cells
-    if kind is datetime and holds_moments(cells):
-        return (moments_in(cells, label, draft).ticks / SECOND).alias(name)
-    if cells.dtype == pl.String:
-        cells = numbers_in(cells, decimal_mark(source.layout, source.separator), draft).values
-    factor = factor_to_own_unit(name, label, unit, draft)
-    return (cells.cast(pl.Float64).fill_nan(None) * factor).alias(name)
+def _named(
+    section: Section, kinds: Mapping[str, type], separator: str, draft: Draft
+) -> pl.DataFrame:
+    header, loaded, columns = section.header, dict(enumerate(section.cells)), {}
+    for name, place in places_of(kinds, header.labels).items():
+        label, unit = header.labels[place], header.units[place]
+        if (cells := loaded.get(place)) is None:
+            continue
+        if kinds[name] is str:
+            columns[name] = cells
+        elif kinds[name] is datetime and holds_moments(cells):
+            columns[name] = moments_in(cells, label, draft).ticks / SECOND
+        else:
+            if cells.dtype == pl.String:
+                mark = decimal_mark(section.layout, separator)
+                cells = numbers_in(cells.alias(name), mark, draft).values
+            # Gateways write anything after a time's name, such as `[unix]` or `[Sekunden]`.
+            is_time = kinds[name] is datetime
+            factor = (
+                seconds_per_unit(label, unit) or 1.0
+                if is_time
+                else factor_to_own_unit(name, label, unit, draft)
+            )
+            columns[name] = cells.cast(pl.Float64).fill_nan(None) * factor
+    return pl.DataFrame(columns)

@@ -29,20 +29,19 @@ def with_numbers(columns: list[Column], usual_mark: str | None, notes: Notes) ->
 
 
 def _may_hold_numbers(column: Column) -> bool:
-    cells = column.cells
-    if cells.dtype != pl.String:
+    if not column.is_text:
         return False
-    filled = cells.drop_nulls()
+    filled = column.cells.drop_nulls()
     spread = filled.gather_every(max(len(filled) // _SAMPLE, 1))
     sample = [cell for cell in map(str.strip, spread) if not is_missing(cell)]
     if vocabulary.is_key(column.name) and sample and all(map(str.isalnum, sample)):
         return vocabulary.is_value(column.name) and all(map(is_number, sample))
     readable = not sample or any(is_number(cell) or cell.lower() in _BOOLEAN for cell in sample)
-    return readable and not holds_moments(cells)
+    return readable and not holds_moments(column.cells)
 
 
 def _parsed(column: Column, usual_mark: str | None, notes: Notes) -> Column:
-    numbers = parse_numbers(column.cells, column.name, usual_mark, notes)
+    numbers = parse_numbers(column.cells.cast(pl.String), column.name, usual_mark, notes)
     unreadable = int(numbers.unreadable.sum())
     readable = numbers.values.count()
     if unreadable:

@@ -11,6 +11,7 @@ from unshaken.formats.tables.labels import tidy
 from unshaken.formats.tables.numbers import shared_mark
 from unshaken.formats.tables.signals import add_table
 from unshaken.formats.tables.table import Table, labelled
+from unshaken.formats.tables.vocabulary import labels_rows
 
 
 def add_frame(frame: pl.DataFrame, draft: Draft) -> None:
@@ -37,7 +38,7 @@ def _flattened(cells: pl.Series, draft: Draft) -> Iterator[pl.Series]:
         for index in range(lengths[0]):
             yield from _flattened(lists.list.get(index).alias(f"{cells.name}[{index}]"), draft)
     elif cells.dtype in (pl.Categorical, pl.Enum):
-        yield cells.cast(pl.String)
+        yield cells.cast(pl.Categorical if labels_rows(cells.name) else pl.String)
     elif cells.dtype == pl.Decimal:
         yield cells.cast(pl.Float64)
     elif cells.dtype in (pl.Binary, pl.Object):

@@ -1,6 +1,7 @@
 """Long tables: a row per reading, with columns that say which signal it belongs to."""
 
 import unicodedata
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,6 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from unshaken.core.arrays import IntArray
 from unshaken.formats.limits import MAX_COLUMNS
 from unshaken.formats.notes import Notes
 from unshaken.formats.tables import vocabulary
@@ -18,13 +18,17 @@ from unshaken.formats.wording import listed
 
 # A key that changes on this share of the rows takes turns; a state such as the gear does not.
 _TAKES_TURNS = 0.2
+# Grouping takes several times the memory of what is grouped, so it is done in parts.
+_PASSES, _ROWS_AT_ONCE = 32, 1 << 16
+
+Rows = NDArray[np.uint32]
 
 
 @dataclass(frozen=True)
 class Signal:
     name: str
     unit: str | None
-    rows: IntArray
+    rows: Rows
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class LongTable:
 def as_long(columns: list[Column], ticks: NDArray[Any] | None, notes: Notes) -> LongTable | None:
     """Split the rows by signal, or return None for a table with a column per signal."""
     units = next((c for c in columns if vocabulary.is_unit_column(c.name)), None)
-    texts = [c for c in columns if c.cells.dtype == pl.String and c is not units]
+    texts = [c for c in columns if c.is_text and c is not units]
     numeric = [c for c in columns if c.cells.dtype.is_numeric() and c is not units]
     ids = [c for c in numeric if c.cells.dtype.is_integer() and vocabulary.is_key(c.name)]
     if not (texts or ids or units) or not (numeric := [c for c in numeric if not c.is_empty]):
@@ -110,15 +114,11 @@ def _parts_time(column: Column, beside: list[Column], ticks: NDArray[Any] | None
 
 
 def _signals(keys: list[Column], units: Column | None, notes: Notes) -> list[Signal]:
-    parts = [*keys, *([units] if units else [])]
-    frame = pl.DataFrame({str(c.position): c.cells.cast(pl.String) for c in parts})
-    groups = frame.with_row_index("row").group_by(frame.columns, maintain_order=True).agg("row")
-    if len(groups) > MAX_COLUMNS:
-        raise notes.error(f"{len(groups):,} signals; the limit is {MAX_COLUMNS:,}")
-    keys_of_groups = groups.drop("row").select(pl.all().str.strip_chars(' \t"').fill_null(""))
+    groups = _groups([*keys, *([units] if units else [])], notes)
     # Spellings of one name or unit that differ only in spaces or case are one signal.
-    merged: dict[tuple[str, str], tuple[str | None, list[IntArray]]] = {}
-    for cells, rows in zip(keys_of_groups.iter_rows(), groups["row"], strict=True):
+    merged: dict[tuple[str, str], tuple[str | None, list[Rows]]] = {}
+    for written, rows in groups.items():
+        cells = [(cell or "").strip(' \t"') for cell in written]
         names = [
             f"{key.name} {cell}" if cell.isdecimal() and len(keys) == 1 else tidy(cell)
             for key, cell in zip(keys, cells, strict=False)
@@ -126,8 +126,25 @@ def _signals(keys: list[Column], units: Column | None, notes: Notes) -> list[Sig
         label, unit = ".".join(filter(None, names)), tidy(cells[-1]) if units else None
         name, unit = (label, unit) if unit else split_label(label, bare=False)
         spelling = unicodedata.normalize("NFKC", unit or "").casefold().rstrip(".")
-        merged.setdefault((name, spelling), (unit, []))[1].append(rows.to_numpy().astype(np.int64))
+        merged.setdefault((name, spelling), (unit, []))[1].extend(rows)
     return [
-        Signal(name, unit, np.sort(np.concatenate(rows)) if len(rows) > 1 else rows[0])
+        Signal(name, unit, np.sort(np.concatenate(rows), kind="stable"))
         for (name, _), (unit, rows) in merged.items()
     ]
+
+
+def _groups(keys: list[Column], notes: Notes) -> dict[tuple[str | None, ...], list[Rows]]:
+    """The rows under each combination of cells, in the order in which these first occur."""
+    frame = pl.DataFrame({str(c.position): c.cells for c in keys})
+    step = max(len(frame) // _PASSES, _ROWS_AT_ONCE)
+    groups = defaultdict(list)
+    for start in range(0, len(frame), step):
+        part = frame.slice(start, step).with_row_index("row", start)
+        found = part.group_by(frame.columns, maintain_order=True).agg("row")
+        ends = found["row"].list.len().cum_sum().to_list()
+        rows = np.split(found["row"].explode().to_numpy(), ends[:-1])
+        for cells, own in zip(found.drop("row").cast(pl.String).iter_rows(), rows, strict=True):
+            groups[cells].append(own)
+        if len(groups) > MAX_COLUMNS:
+            raise notes.error(f"more signals than the limit of {MAX_COLUMNS:,}")
+    return groups

@@ -20,6 +20,7 @@ _SECONDS = re.compile(r"[\d/.-]{6}.*[ T]\d\d?:\d\d:(\d\d(?:[.,]\d+|:\d{3})?)(?![
 _WORTH_GROUPING, _ROWS_AT_ONCE = 1000, 1 << 15
 _ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _SAMPLE = 20
+_NAMED_OFFSETS_S = range(-12 * 3600, 15 * 3600, 3600)
 
 
 @dataclass
@@ -80,7 +81,7 @@ def read_moments(cells: pl.Series, label: str, notes: Notes) -> Moments:
 def as_datetimes(cells: pl.Series) -> pl.Series | None:
     """ISO dates with a clock as polars' own type, which takes a fifth of their memory as text."""
     moments = _read_iso(cells) if len(cells) else None
-    if moments is None or (moments.offset_s or 0) % 3600:
+    if moments is None or (moments.offset_s or 0) not in _NAMED_OFFSETS_S:
         return None
     # The zones of whole hours are named by their offset with the opposite sign.
     zone = None if moments.offset_s is None else f"Etc/GMT{-moments.offset_s // 3600:+d}"

@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from unshaken.core.arrays import FloatArray, IntArray
+from unshaken.core.arrays import FloatArray
 from unshaken.core.channel import Role
 from unshaken.core.timebase import TimeBase
 from unshaken.core.wording import counted, number
 from unshaken.formats.draft import Draft
 from unshaken.formats.tables import vocabulary
-from unshaken.formats.tables.long import LongTable, as_long
+from unshaken.formats.tables.long import LongTable, Rows, as_long
 from unshaken.formats.tables.table import PROBED_ROWS, Column, Table
 from unshaken.formats.tables.timing import COARSE, Timed, time_columns
 from unshaken.formats.wording import listed
@@ -90,7 +90,7 @@ def _doubt_coarse(name: str, ticks: NDArray[Any], draft: Draft) -> None:
 
 
 def _base(
-    name: str, timed: Timed, rows: IntArray | slice, count: int, table: Table, draft: Draft
+    name: str, timed: Timed, rows: Rows | slice, count: int, table: Table, draft: Draft
 ) -> TimeBase | None:
     if timed.ticks is not None:
         return draft.timeline.stamped(name, timed.ticks[rows], timed.tick_s)
@@ -125,9 +125,9 @@ def _add_wide(columns: list[Column], timed: Timed, table: Table, draft: Draft) -
 
 def _ids_as_numbers(column: Column) -> Column:
     """Ids were kept as text in case they named signals."""
-    if column.cells.dtype != pl.String:
+    if not column.is_text:
         return column
-    numbers = column.cells.str.strip_chars().cast(pl.Float64, strict=False)
+    numbers = column.cells.cast(pl.String).str.strip_chars().cast(pl.Float64, strict=False)
     return replace(column, cells=numbers) if numbers.count() == column.cells.count() else column
 
 

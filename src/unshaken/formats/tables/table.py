@@ -31,6 +31,11 @@ class Column:
         return self.cells.is_not_null()
 
     @property
+    def is_text(self) -> bool:
+        """Text that repeats may be held as categories, in a tenth of the memory."""
+        return self.cells.dtype in (pl.String, pl.Categorical)
+
+    @property
     def is_empty(self) -> bool:
         first = self.cells[0] if len(self.cells) and self.cells.dtype.is_numeric() else None
         return (first is None or not math.isfinite(first)) and not self.present.any()

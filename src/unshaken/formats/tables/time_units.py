@@ -23,8 +23,9 @@ _USUAL_PERIODS_S = np.array(
 )
 # Inertial sensors are sampled at 2 Hz to 2 kHz: a range that holds exactly one of the `TICKS`.
 _SLOWEST_MOTION_STEP_S = 0.5
-# From here on, a vibration logger's thousandfold rate is as likely.
-_SURELY_MOTION_STEP_S = 0.1
+# From this step on a vibration logger's thousandfold rate is possible too, and from this length on
+# it is as likely: an hour at 5 Hz has as many rows as a few seconds at 5 kHz.
+_SURELY_MOTION_STEP_S, _LONGEST_SLOW_LOG_S = 0.1, 3600
 # A log that would last less than this may as well be one of a sample every second or two.
 _SHORTEST_LOG_S, _SLOW_LOGGER_STEP_S = 1.0, 2.5
 # Whole steps between these are as usual in seconds as in milliseconds.
@@ -52,12 +53,17 @@ def day_count(first: float) -> int | None:
 
 
 def guess_unit(
-    ticks: NDArray[Any], *, name: str, known_step_s: float | None, beside: Sequence[str] = ()
+    ticks: NDArray[Any],
+    *,
+    name: str,
+    known_step_s: float | None,
+    beside: Sequence[str] = (),
+    rows: int | None = None,
 ) -> Guess | None:
     """Judge by the size of stamps and steps. None means that nothing settles it.
 
     `known_step_s` is the mean step by another clock or by a rate stated in the file. `beside`
-    are the names of the other columns.
+    are the names of the other columns, and `rows` is the log's length if `ticks` are its start.
     """
     first, step = float(np.median(ticks[:5])), usual_step(ticks)
     for tick_s, unit in TICKS.items():
@@ -78,7 +84,7 @@ def guess_unit(
     if any(map(vocabulary.is_flight_control, beside)):
         return Guess(1e-6, "microseconds, as flight controllers count")
     if vocabulary.has_motion(beside):
-        return _guess_for_motion(step, span=float(ticks[-1] - ticks[0]))
+        return _guess_for_motion(step, step * (rows or len(ticks)), beside)
     whole = bool((ticks == np.round(ticks)).all())
     if (step % 60 == 0 and step <= DAY_S) or (not whole and step < _OPEN_STEPS[1]):
         return Guess(1.0, "seconds", sure=False)
@@ -88,13 +94,20 @@ def guess_unit(
     return Guess(slow, TICKS[slow], sure=False)
 
 
-def _guess_for_motion(step: float, span: float) -> Guess | None:
+def _guess_for_motion(step: float, span: float, beside: Sequence[str]) -> Guess | None:
     tick_s = next((each for each in TICKS if step * each <= _SLOWEST_MOTION_STEP_S), 1e-9)
-    may_be_faster = step * tick_s >= _SURELY_MOTION_STEP_S
-    may_be_slower = span * tick_s < _SHORTEST_LOG_S and 1000 * step * tick_s < _SLOW_LOGGER_STEP_S
-    if may_be_faster or (may_be_slower and tick_s < 1e-3):
+    step_s, span_s = step * tick_s, span * tick_s
+    may_be_slower = (
+        tick_s < 1e-3 and span_s < _SHORTEST_LOG_S and 1000 * step_s < _SLOW_LOGGER_STEP_S
+    )
+    may_be_faster = (
+        step_s >= _SURELY_MOTION_STEP_S
+        and tick_s > min(TICKS)
+        and not any(map(vocabulary.is_navigation, beside))
+    )
+    if may_be_slower or (may_be_faster and span_s > _LONGEST_SLOW_LOG_S):
         return None
-    return Guess(tick_s, f"{TICKS[tick_s]}, as suits inertial sensors")
+    return Guess(tick_s, f"{TICKS[tick_s]}, as suits inertial sensors", sure=not may_be_faster)
 
 
 def _suits_calendar(step_s: float) -> bool:

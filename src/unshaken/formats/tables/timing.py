@@ -195,7 +195,9 @@ def _settle_unit(clock: Clock, known_step_s: float | None, beside: list[str], dr
             f" in {given}, as given",
         )
     elif clock.tick_s is None:
-        guess = guess_unit(probe, name=clock.name, known_step_s=known_step_s, beside=beside)
+        guess = guess_unit(
+            probe, name=clock.name, known_step_s=known_step_s, beside=beside, rows=len(clock.ticks)
+        )
         if guess is None:
             return False
         clock.tick_s, clock.unit_remark = guess.tick_s, f" in {guess.reason}"

@@ -56,6 +56,7 @@ _REMARK = re.compile(
     r"|kommentar|bemerkung"
 )
 _MOTION = re.compile(r"acc(?!ur|um|elerator)|gyr|imu|quat|^[agm]?[xyz]$", re.IGNORECASE)
+_NAVIGATION = re.compile(r"gps|gnss|lat(itude)?|lon(gitude)?|lng")
 _FLIGHT_CONTROL = re.compile(r"loopiteration|gyro(adc|unfilt)|rccommand", re.IGNORECASE)
 
 
@@ -138,6 +139,11 @@ def is_unit_column(name: str) -> bool:
     return bool(_UNIT.fullmatch(letters(name)))
 
 
+def labels_rows(name: str) -> bool:
+    """Whether such a column repeats a few names or units, if its table is a long one."""
+    return (is_key(name) or is_unit_column(name)) and not is_value(name)
+
+
 def is_remark(name: str) -> bool:
     return any(map(_REMARK.fullmatch, words(name)))
 
@@ -151,6 +157,11 @@ def _is_motion(name: str) -> bool:
     return bool(_MOTION.search(name)) and "rms" not in name.lower()
 
 
+def is_navigation(name: str) -> bool:
+    """Whether the name is from a satellite receiver, which no vibration logger has."""
+    return any(map(_NAVIGATION.fullmatch, words(name)))
+
+
 def is_flight_control(name: str) -> bool:
     """Whether the name is from a flight controller's loop, which counts microseconds."""
     return bool(_FLIGHT_CONTROL.match(name))
@@ -158,11 +169,7 @@ def is_flight_control(name: str) -> bool:
 
 def shapes_table(name: str, unit: str | None) -> bool:
     """Whether a column may be needed to read the others, and so is loaded whatever is asked."""
-    structural = (
-        is_key(name)
-        or is_value(name)
-        or _is_motion(name)
-        or is_flight_control(name)
-        or calendar_parts([name])
+    roles = is_key, is_value, _is_motion, is_navigation, is_flight_control
+    return any(has(name) for has in roles) or bool(
+        calendar_parts([name]) or time_likeness(name, unit)
     )
-    return bool(structural or time_likeness(name, unit))

@@ -10,7 +10,7 @@ from unshaken.formats.tables import vocabulary
 from unshaken.formats.tables.calendar import is_moment
 from unshaken.formats.tables.moments import as_datetimes
 from unshaken.formats.tables.numbers import MISSING, is_missing, is_number
-from unshaken.formats.text.rows import MOMENT, NUMBER, SPACES
+from unshaken.formats.text.rows import MOMENT, NUMBER, SPACES, WORD
 from unshaken.formats.text.source import Source
 
 _PLAIN = {
@@ -30,6 +30,7 @@ class Kind:
 
 
 TEXT = Kind(pl.String(), pl.String())
+_LABELS = Kind(pl.String(), pl.Categorical())
 _FLOATS, _WHOLES = Kind(pl.Float64(), pl.Float64()), Kind(pl.Int64(), pl.Int64())
 _FLOATS_WITH_PLACEHOLDERS = Kind(pl.String(), pl.Float64())
 
@@ -74,6 +75,8 @@ class Plan:
         final = self.kinds[index].final
         if cells.dtype == final:
             return cells, []
+        if final == pl.Categorical:
+            return cells.cast(final), []
         if final.is_temporal():
             dates = as_datetimes(cells)
             return (dates, []) if dates is not None and dates.dtype == final else None
@@ -96,14 +99,16 @@ class Plan:
             return False
         if self.source.separator == SPACES and columns[-1].null_count():
             return False
-        if first.dtype != pl.String:
+        if first.dtype not in (pl.String, pl.Categorical):
             return True
         if self.source.layout.shape[0] == MOMENT and not is_moment((first[-1] or "0:00").strip()):
             return False
         if not all(cells.null_count() for cells in numbers):
             return True
         is_empty = pl.DataFrame(numbers).select(pl.all_horizontal(pl.all().is_null())).to_series()
-        return bool(first.filter(is_empty).str.contains(r"^\d").all(ignore_nulls=False))
+        return bool(
+            first.filter(is_empty).cast(pl.String).str.contains(r"^\d").all(ignore_nulls=False)
+        )
 
 
 def without_empty_rows(frame: pl.DataFrame) -> list[pl.Series]:
@@ -126,9 +131,10 @@ def _kind_of(index: int, source: Source) -> Kind:
     shape, names = source.layout.shape[index : index + 1], source.header.names
     if shape == MOMENT and (dates := as_datetimes(pl.Series(cells))) is not None:
         return Kind(pl.String(), dates.dtype)
-    is_id = index < len(names) and vocabulary.is_key(names[index]) and all(map(str.isalnum, cells))
+    name = names[index] if index < len(names) else ""
+    is_id = vocabulary.is_key(name) and all(map(str.isalnum, cells))
     if shape != NUMBER or is_id:
-        return TEXT
+        return _LABELS if vocabulary.labels_rows(name) and (is_id or shape == WORD) else TEXT
     if all(map(_LONG_WHOLE.fullmatch, cells)):
         return _WHOLES
     is_plain = _PLAIN[source.mark].fullmatch
