@@ -109,3 +109,12 @@ def test_numbered_nodes_match_however_a_spreadsheet_wrote_them(model):
     ends = pl.col("tx", "rx").replace_strict(numbers, return_dtype=pl.Float64)
     found = presence.learn(site, log_of(180, WALK_LABELS).with_columns(ends), WALK_LABELS)
     assert (found.sight.tails == model.sight.tails).all()
+
+
+def test_a_log_gives_the_same_in_whatever_parts_it_is_taken_in(model, monkeypatch):
+    log = changed(log_of(30, [(10, 20, "den")]), pl.int_range(pl.len()) < 9, tx=pl.lit("stranger"))
+    whole = unshaken.locate(model, log)
+    monkeypatch.setattr("unshaken.presence.intake._ROWS_AT_ONCE", 7)
+    in_parts = unshaken.locate(model, log)
+    assert (in_parts.steps.probability == whole.steps.probability).all()
+    assert in_parts.dropped == whole.dropped == {"unknown node": 9}

@@ -26,6 +26,8 @@ _LARGEST = 1e13
 _ROUNDING_S = 9e-7
 # The clock is the earliest of this many readings in a row, so stray stamps cannot advance it.
 _WITNESSES = 3
+# Sorting readings out takes several times their memory.
+_ROWS_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -72,27 +74,11 @@ class Intake:
 
     def add(self, readings: pl.DataFrame, measure: Measure) -> None:
         """Take readings, in the order in which they arrived."""
-        if readings.is_empty():
-            return
-        time_s, values = numbers_in(readings["time_s"]), numbers_in(readings[measure])
-        streams, usable = self._streams(readings)
-        if measure == "rssi_dbm":
-            has_value = (values > _WEAKEST_DBM) & (values < _STRONGEST_DBM)
-        else:
-            has_value = (values >= 0) & (values < _LARGEST)
-        self._drop(usable, ~has_value, "no value")
-        self._drop(usable, ~(np.abs(time_s) < _LARGEST), "no time")
-        if not usable.any():
-            return
-        time_s, streams, values = time_s[usable], streams[usable], values[usable]
-        steps, in_time = self._step_of(time_s), np.ones(len(time_s), bool)
-        self._drop(
-            in_time, steps < self._step_of(self._tick(time_s) - self._lateness_s), "too late"
-        )
-        new = steps[in_time], streams[in_time], values[in_time]
-        joined = [np.concatenate(pair) for pair in zip(self._waiting, new, strict=True)]
-        order = np.argsort(joined[0], kind="stable")
-        self._waiting = joined[0][order], joined[1][order], joined[2][order]
+        parts = [self._usable(part, measure) for part in readings.iter_slices(_ROWS_AT_ONCE)]
+        steps, streams, values = map(np.concatenate, zip(self._waiting, *parts, strict=True))
+        is_sorted = (steps[:-1] <= steps[1:]).all()
+        order = slice(None) if is_sorted else np.argsort(steps, kind="stable")
+        self._waiting = steps[order], streams[order], values[order]
 
     def advance(self, now_s: float) -> None:
         """Move the clock on without readings."""
@@ -124,6 +110,27 @@ class Intake:
             inside = slice(*np.searchsorted(steps, [part[0], part[-1] + 1]))
             rows = np.searchsorted(part, steps[inside])
             yield Block(part, rows, streams[inside], values[inside])
+
+    def _usable(
+        self, readings: pl.DataFrame, measure: Measure
+    ) -> tuple[IntArray, IntArray, FloatArray]:
+        """The steps, streams and values of the readings that are not dropped."""
+        time_s, values = numbers_in(readings["time_s"]), numbers_in(readings[measure])
+        streams, usable = self._streams(readings)
+        if measure == "rssi_dbm":
+            has_value = (values > _WEAKEST_DBM) & (values < _STRONGEST_DBM)
+        else:
+            has_value = (values >= 0) & (values < _LARGEST)
+        self._drop(usable, ~has_value, "no value")
+        self._drop(usable, ~(np.abs(time_s) < _LARGEST), "no time")
+        if not usable.any():
+            return streams[:0], streams[:0], values[:0]
+        time_s, streams, values = time_s[usable], streams[usable], values[usable]
+        steps, in_time = self._step_of(time_s), np.ones(len(time_s), bool)
+        self._drop(
+            in_time, steps < self._step_of(self._tick(time_s) - self._lateness_s), "too late"
+        )
+        return steps[in_time], streams[in_time], values[in_time]
 
     def _due(self, steps: IntArray, until: int) -> IntArray:
         """The steps before `until` that have readings or follow them closely, each once."""

@@ -49,18 +49,10 @@ def command(
     def show() -> None:
         areas = counted(len(plan.areas), "area")
         terminal.line(f"Simulated {counted(readings, 'reading')} in {areas}. Now try", "bold")
-        for words in (
-            (
-                "learn",
-                files["site"],
-                files["walk"],
-                "--labels",
-                files["walk_labels"],
-                "--out",
-                model,
-            ),
-            ("locate", model, files["log"], "--report", out / "replay.html"),
-        ):
+        walk = files["walk"], "--labels", files["walk_labels"]
+        learn = "learn", files["site"], *walk, "--out", model
+        locate = "locate", model, files["log"], "--report", out / "replay.html"
+        for words in learn, locate:
             terminal.line(f"  unshaken presence {shlex.join(map(str, words))}")
 
     terminal.emit(files | {"readings": readings}, show, as_json=as_json)

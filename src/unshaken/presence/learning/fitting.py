@@ -89,7 +89,7 @@ def _links(site: Site, log: pl.DataFrame | None) -> IntArray:
         if not len(links):
             raise InputError(f"no two nodes are within {_RANGE_M:g} m; give the plan in metres")
         return links
-    heard = log.select("tx", "rx").unique(maintain_order=True)
+    heard = log.lazy().select("tx", "rx").unique(maintain_order=True).collect(engine="streaming")
     pairs = np.sort(np.column_stack(list(map(NodeNumbers(site), heard))), axis=1)
     links = np.unique(pairs[(pairs[:, 0] >= 0) & (pairs[:, 0] < pairs[:, 1])], axis=0)
     if not len(links):

@@ -48,7 +48,8 @@ def measure_walk(
     step_s: float,
 ) -> tuple[Walk, dict[str, int]]:
     """The walk, and how many readings were dropped for each reason."""
-    log = log.sort("time_s", maintain_order=True)
+    if not log["time_s"].is_sorted():
+        log = log.sort("time_s", maintain_order=True)
     require_pace(log, step_s)
     intake = Intake(site, links, (), step_s=step_s)
     intake.add(log, measure)
