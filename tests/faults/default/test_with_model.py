@@ -210,3 +210,18 @@ def test_a_damaged_model_is_refused(model, tmp_path, name, damage):
 def test_fit_says_why_it_cannot_learn(logs, options, message):
     with pytest.raises(InputError, match=message):
         faults.fit(logs, **options)
+
+
+def test_an_error_that_may_come_with_another_season_is_not_evaluated():
+    def rig(seed, air=20, creep=0):
+        load, noise = lively(900, seed), lively(900, seed + 9, noise=1) / 100
+        flow = 2 * load + noise + np.interp(np.arange(900), [300, 420, 421], [0, creep, 0])
+        return log_of(
+            {"load": load, "flow": flow, "twin": load - noise, "air": air + lively(900, seed + 5)}
+        )
+
+    summer = faults.fit([rig(seed) for seed in range(3)])
+    assert found(faults.detect(rig(3, creep=2), summer)) == [("flow", "drift")]
+    winter = faults.detect(rig(3, air=17, creep=2), summer)
+    assert found(winter) == []
+    assert "outside the range" in reasons(winter)["flow"]

@@ -89,7 +89,7 @@ def _show_default(summary: dict[str, Any]) -> None:
         terminal.line(f"{name} is dead in {', '.join(logs)}; it was learned from the other logs.")
     if summary["not_sensors"]:
         terminal.line(
-            "Not learned, since constant or no analogue sensor: "
+            "Not judged, since constant or no analogue sensor (some still vouch for others): "
             f"{', '.join(summary['not_sensors'])}.",
             "dim",
         )

@@ -18,6 +18,8 @@ STEP, JUMP, PEAK, ROUGH, LEVEL_SCORE, STEP_SCORE, ROUGH_SCORE, STILL_FOR = range
 _SPELL_TICKS = 64
 USUAL_PERCENTILES = (50, 70, 85)
 COMMON, TYPICAL, RARE = range(3)
+# A change is abrupt at this many times the largest of the sensor's common ones.
+ABRUPT = 1.5
 _FEWEST_PAUSES = 60
 _LEAST_USUAL = np.array([1e-4, 1e-4, 1e-4, 1e-4, 1, 1, 1, 1], np.float32)[:, None, None]
 _RESTING_TICKS, _FEWEST_VISITS = 3, 3

@@ -13,7 +13,7 @@ from unshaken.faults.default.ticks import Singles
 
 FROZEN_KINDS: tuple[FaultKind, ...] = ("stuck", "hard_over")
 # These show only as a wrong level.
-_LEVEL_KINDS: tuple[FaultKind, ...] = ("drift", "offset", "gain", "unknown")
+LEVEL_KINDS: tuple[FaultKind, ...] = ("drift", "offset", "gain", "unknown")
 # In log odds: an episode lasts while the score is over the first, and must reach the second.
 _LASTS_ABOVE, LEAST_SCORE = -0.5, 0.0
 # From this score on, an episode is a real defect even in a log that was given as healthy.
@@ -46,7 +46,7 @@ class Episode(NamedTuple):
     @property
     def suspicion(self) -> float:
         """Its rank among rivals. A faulty neighbour can make a level look wrong, but no more."""
-        return self.score + _SELF_EVIDENT * (self.kind not in _LEVEL_KINDS)
+        return self.score + _SELF_EVIDENT * (self.kind not in LEVEL_KINDS)
 
     @property
     def ticks(self) -> tuple[int, slice]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from unshaken.core.arrays import BoolArray, FloatArray
 from unshaken.core.findings import FaultKind
+from unshaken.dsp.noise import log_uniform
 from unshaken.faults.default.cues import cues
 from unshaken.faults.default.feed import Samples
 from unshaken.faults.default.panel import Lesson, Panel
@@ -86,11 +87,11 @@ def _faults(
     while start < count:
         kind = KINDS[rng.choice(len(KINDS), p=_KIND_ODDS / _KIND_ODDS.sum())]
         is_brief = kind == "spike" and rng.random() < 0.35
-        length = round(_between(0.7, 5, rng) if is_brief else _length(kind, rng))
+        length = round(log_uniform(0.7, 5, rng) if is_brief else _length(kind, rng))
         stop = min(start + length, count)
         true = samples.values[samples.of_ticks(start, stop)]
         if len(true) > (0 if is_brief else 2):
-            size = max(_between(*_SIZES, rng), 2 * traits.resolution / traits.span)
+            size = max(log_uniform(*_SIZES, rng), 2 * traits.resolution / traits.span)
             if is_brief:
                 readings = _glitch(true, length, scale, rng)
             elif kind == "unknown":
@@ -99,26 +100,22 @@ def _faults(
                 readings = _distorted(true, kind, scale, size, rng)
             if np.abs(readings - true).max() >= least:
                 yield kind, start, stop, readings
-                start = stop + int(_between(*_PAUSE_TICKS, rng))
+                start = stop + int(log_uniform(*_PAUSE_TICKS, rng))
         start += _PAUSE_TICKS[0]
-
-
-def _between(low: float, high: float, rng: Generator) -> float:
-    return float(low * (high / low) ** rng.random())
 
 
 def _length(kind: FaultKind, rng: Generator) -> float:
     if rng.random() < 0.05:
-        return _between(100, 600, rng)
+        return log_uniform(100, 600, rng)
     shortest, longest = {"drift": (22, 130), "hard_over": (4, 60)}.get(kind, (13, 90))
-    return _between(shortest, longest, rng)
+    return log_uniform(shortest, longest, rng)
 
 
 def _distorted(
     true: FloatArray, kind: FaultKind, scale: SensorScale, size: float, rng: Generator
 ) -> FloatArray:
     if kind == "gain" and rng.random() < 0.6:
-        factor = 1 + rng.choice([-1, 1]) * _between(0.08, 0.5, rng)
+        factor = 1 + rng.choice([-1, 1]) * log_uniform(0.08, 0.5, rng)
         return scale.misread(true, lambda values, _: factor * values)
     # A drift's size is its last error, which is twice its mean.
     return distort(true, kind, scale, rng, size=1.4 * size if kind == "drift" else size)
@@ -126,7 +123,7 @@ def _distorted(
 
 def _glitch(true: FloatArray, ticks: int, scale: SensorScale, rng: Generator) -> FloatArray:
     """One wild sample, or a few in a row that leave the signal as abruptly as they rejoin it."""
-    height = rng.choice([-1, 1]) * _between(0.025, 4, rng) * scale.span
+    height = rng.choice([-1, 1]) * log_uniform(0.025, 4, rng) * scale.span
     error = height * rng.uniform(rng.uniform(0.3, 1), 1, len(true))
     if len(true) > ticks:
         first = rng.integers(len(true) // ticks)
@@ -151,7 +148,7 @@ def _oddity(true: FloatArray, error: float, scale: SensorScale, rng: Generator) 
         odd = true[np.maximum(np.arange(len(true)) - len(true) // 4, 0)]
     elif variant < 6:
         wavering = np.interp(phase, np.linspace(0, 2 * np.pi, 6), rng.uniform(0.3, 1, 6))
-        odd = true + rng.choice([-1, 1]) * _between(1, 8, rng) * error * wavering
+        odd = true + rng.choice([-1, 1]) * log_uniform(1, 8, rng) * error * wavering
     else:
         odd = true + error * (np.sin(phase * rng.uniform(2, 5)) > 0) * rng.choice([-1, 1])
     return scale.misread(true, lambda *_: odd)

@@ -13,7 +13,7 @@ from unshaken.core.arrays import BoolArray, IntArray, runs
 from unshaken.core.findings import FaultKind
 from unshaken.faults.default.cues import JUMP, PEAK, RARE, ROUGH, TYPICAL, Expectation, Habits
 from unshaken.faults.default.episodes import Episode
-from unshaken.faults.default.ticks import LONGEST_STILL, Singles, Ticks
+from unshaken.faults.default.ticks import LONGEST_STILL, NEAR_EDGE, Singles, Ticks
 
 # On the segmenter's scale of log odds, a case that only just qualifies is doubtful.
 _DOUBTFUL, _CERTAIN = 3.5, 9.0
@@ -84,7 +84,7 @@ def _freeze_score(
     pace = float(beside.mean())
     # Readings this fine never repeat by chance, though they may stop at zero.
     is_fine = moves == len(beside) and pace > _FINE_STEPS * resolution
-    if at_an_end and not (leapt or (is_fine and held > -0.48 and not is_zero)):
+    if at_an_end and not (leapt or (is_fine and held > -NEAR_EDGE and not is_zero)):
         return None
     # What moves by less than a few of its steps at a time stands still by chance for longer.
     needed = least * max(_LIVELY_STEPS * resolution / min(pace, swing), 1) ** 1.5

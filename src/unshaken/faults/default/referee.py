@@ -1,22 +1,23 @@
-"""Holding episodes against the readings, and against changes in the machine itself."""
+"""Dismissing episodes that a change in the machine itself explains."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from unshaken.core.arrays import BoolArray, runs
+from unshaken.core.arrays import BoolArray
 from unshaken.faults.default.blame import Blame
-from unshaken.faults.default.cues import COMMON, JUMP, RARE, TYPICAL
-from unshaken.faults.default.episodes import DEFECT_SCORE, FROZEN_KINDS, Episode
+from unshaken.faults.default.cues import ABRUPT, COMMON, JUMP, RARE, TYPICAL
+from unshaken.faults.default.episodes import DEFECT_SCORE, FROZEN_KINDS, LEVEL_KINDS, Episode
+from unshaken.faults.default.naming import held_to_readings
 from unshaken.faults.default.outrages import outrages
 from unshaken.faults.default.panel import Panel
-from unshaken.faults.default.ticks import Ticks
+from unshaken.faults.default.ticks import NEAR_EDGE, PAST_EDGE, Ticks
 
-# Levels run from -0.5 to 0.5 over the range.
-_NEAR_EDGE, _PAST_EDGE = 0.48, 0.52
+# A level a tenth of the range outside it.
+_FAR_OUT = 0.6
 _AGREES_WITHIN_SIGMAS = 4
-# A change is abrupt at this many times the largest of the sensor's usual ones.
-_ABRUPT = 1.5
+# An estimate with this share of a constant guess's error may be off for so long, as seasons change.
+_VAGUE_SHARE, _LONG_TICKS = 0.6, 200
 _TOGETHER_TICKS = 3
 _FEWEST_STEPS = 2.5
 # A total that was stuck resumes with a step of over this many times its other ones.
@@ -24,7 +25,6 @@ _CATCHING_UP = 3
 _JOLT, _WILD = 2.5, 1.5
 _SURE = 6.0
 _AROUND_TICKS, _CROWD = 30, 3
-_SHORT_LEAP, _LONG_LEAP = 0.05, 0.3
 
 
 class Ruling(NamedTuple):
@@ -38,14 +38,19 @@ def rule(panel: Panel, ticks: Ticks, blamed: Blame, *, is_tuned: bool) -> Ruling
     """A segmenter that `is_tuned` to the machine is overruled only in the grossest cases."""
     crowded = _is_crowded(ticks, len(panel.virtual))
     case = _Case(panel, ticks, blamed, _unfamiliar(panel, ticks, blamed, crowded), crowded)
-    named = [case.held_to_readings(episode) for episode in blamed.episodes]
-    standing = [episode for episode in named if case.stands(episode, named)]
-    for plain in outrages(panel.own(ticks), panel.habits, blamed.expected):
+    known = panel.own(ticks), panel.habits, blamed.expected
+    named, standing = [held_to_readings(episode, *known) for episode in blamed.episodes], []
+    for episode in [episode for episode in named if case.stands(episode, named)]:
+        if case.may_be_new_ground(episode):
+            case.unfamiliar[episode.ticks] = True
+        else:
+            standing.append(episode)
+    for plain in outrages(*known):
         is_news = bool(plain.score >= DEFECT_SCORE or not is_tuned)
         is_news &= plain.kind in FROZEN_KINDS or not case.is_among_strange(plain)
         is_news &= not case.is_idle_total(plain)
         if is_news and not (case.is_shared_stop(plain) or case.is_shared_jolt(plain)):
-            standing = _including(standing, case.held_to_readings(plain))
+            standing = _including(standing, held_to_readings(plain, *known))
     for episode in standing:
         case.unfamiliar[episode.ticks] = False
     return Ruling(standing, case.unfamiliar)
@@ -75,7 +80,7 @@ def _unfamiliar(panel: Panel, ticks: Ticks, blamed: Blame, crowded: BoolArray) -
     A sensor whose best voucher stays so cannot be judged by it either.
     """
     count, (mean, sigma, vouched) = len(panel.virtual), blamed.expected
-    beyond = (np.abs(ticks.level) > _PAST_EDGE) & ticks.present
+    beyond = (np.abs(ticks.level) > PAST_EDGE) & ticks.present
     agree = np.abs(ticks.level[:count] - mean[0]) < _AGREES_WITHIN_SIGMAS * sigma[0]
     agree &= np.abs(mean[0]) > 0.4
     vouchers = [virtual.neighbours[: virtual.vouchers] for virtual in panel.virtual]
@@ -88,7 +93,7 @@ def _unfamiliar(panel: Panel, ticks: Ticks, blamed: Blame, crowded: BoolArray) -
 
 def _is_crowded(ticks: Ticks, count: int) -> BoolArray:
     """When so many sensors are out of range at once that the machine must be in a new state."""
-    beyond = (np.abs(ticks.level[:count]) > _PAST_EDGE) & ticks.present[:count]
+    beyond = (np.abs(ticks.level[:count]) > PAST_EDGE) & ticks.present[:count]
     return beyond.sum(axis=0) >= max(_CROWD, count / 3)
 
 
@@ -98,49 +103,6 @@ class _Case(NamedTuple):
     blamed: Blame
     unfamiliar: BoolArray
     crowded: BoolArray
-
-    def held_to_readings(self, episode: Episode) -> Episode:
-        """Only what repeats one value is frozen, and then for as long as it does."""
-        sensor, start, stop = episode[:3]
-        present, still = self.ticks.present[sensor], self.ticks.still[sensor] == 1
-        inside = still[start + 1 : stop][present[start + 1 : stop]]
-        if not len(inside) or inside.mean() < 0.4:
-            return self._offset_or_gain(episode.other_than(FROZEN_KINDS))
-        held = self.ticks.level[sensor, start + 1 + int(still[start + 1 : stop].argmax())]
-        entry = np.abs(self.ticks.jump[sensor, max(start - 1, 0) : start + 2]).max()
-        # A loose contact lets go now and then, and a few such returns make no resting place.
-        is_rail = abs(held) > _NEAR_EDGE and not self.panel.habits.rests_at(sensor, held, times=6)
-        usual = _ABRUPT * self.panel.habits.usual[sensor, JUMP, COMMON]
-        leapt = entry > np.clip(usual, _SHORT_LEAP, 3 * _SHORT_LEAP)
-        is_pinned = is_rail and (leapt or abs(held) > _PAST_EDGE) and inside.mean() > 0.7
-        if episode.kind not in FROZEN_KINDS and not (is_pinned and entry > _LONG_LEAP):
-            return episode
-        if not self.panel.habits.rests_at(sensor, held):
-            flats = runs(still | ~present)
-            overlap = np.minimum(flats[:, 1], stop) - np.maximum(flats[:, 0], start)
-            first, last = flats[overlap >= min(overlap.max(), 3)][[0, -1], [0, 1]]
-            # A sensor that often stands still may have been doing so before it stuck.
-            lead = _TOGETHER_TICKS if self.panel.habits.stillness[sensor] > 0.5 else start
-            first = max(first - 1, start - lead, 0)
-            start, end = first + np.flatnonzero(present[first:last])[[0, -1]]
-            stop = end + 1
-        kind = "hard_over" if is_pinned else episode.kind if abs(held) > 0.3 and leapt else "stuck"
-        return episode._replace(start=int(start), stop=int(stop)).named(kind)
-
-    def _offset_or_gain(self, episode: Episode) -> Episode:
-        """The segmenter hardly tells these two apart; least squares does."""
-        if episode.kind not in ("offset", "gain"):
-            return episode
-        mean, sigma, vouched = self.blamed.expected
-        weights = (vouched & self.ticks.present[: len(vouched)])[episode.ticks] / sigma[0][
-            episode.ticks
-        ]
-        errors = (self.ticks.level[episode.ticks] - mean[0][episode.ticks]) * weights
-        readings = (
-            self.ticks.level[episode.ticks] - self.panel.habits.zero[episode.sensor]
-        ) * weights
-        as_offset, as_gain = ((errors @ x) ** 2 / (x @ x + 1e-9) for x in (weights, readings))
-        return episode.named("gain" if as_gain > as_offset else "offset")
 
     def stands(self, episode: Episode, everyone: list[Episode]) -> bool:
         company = [e for e in everyone if e.sensor != episode.sensor and e.overlaps(episode)]
@@ -159,13 +121,16 @@ class _Case(NamedTuple):
             return True
         if episode.kind != "hard_over" and self._is_among_gaps(episode):
             return False
-        if self._is_contradicted(episode):
+        is_vague = self.panel.virtual[episode.sensor].error_share > _VAGUE_SHARE
+        is_long = episode.stop - episode.start > _LONG_TICKS
+        if not (is_vague and is_long) and self._is_contradicted(episode):
             return True
         moved_along = episode.kind != "hard_over" and any(
             other.kind == episode.kind and abs(other.start - episode.start) <= _TOGETHER_TICKS
             for other in company
         )
-        return self._is_abrupt(episode) and not moved_along
+        edges = episode.start, episode.stop
+        return any(self._is_abrupt(episode.sensor, edge) for edge in edges) and not moved_along
 
     def _is_confirmed(self, episode: Episode, company: list[Episode]) -> bool:
         """Whether it looks wrong only once a suspect neighbour that agrees with it is removed."""
@@ -177,6 +142,14 @@ class _Case(NamedTuple):
         return bool(
             with_all < 0.3 * np.abs(level - self.blamed.expected.mean[0][episode.ticks]).sum()
         )
+
+    def may_be_new_ground(self, episode: Episode) -> bool:
+        """Whether a wrong level came unnoticed, while a neighbour was beyond what was learned."""
+        rows = self.panel.virtual[episode.sensor].neighbours
+        rows, during = rows[rows < len(self.unfamiliar)], slice(episode.start, episode.stop)
+        beyond = self.unfamiliar[rows, during] & (np.abs(self.ticks.level[rows, during]) > _FAR_OUT)
+        is_new = episode.kind in LEVEL_KINDS and beyond.any(axis=0).mean() > 0.5
+        return bool(is_new and not self._is_abrupt(episode.sensor, episode.start))
 
     def is_idle_total(self, episode: Episode) -> bool:
         """Whether it only ever rises, and has nothing to catch up on after standing still."""
@@ -200,7 +173,7 @@ class _Case(NamedTuple):
         habits = self.panel.habits
         level = self.ticks.level[: len(habits.zero)]
         off = np.abs(level - habits.zero[:, None]) < habits.resolution[:, None] / 2 + 1e-6
-        flat_out = (level > _NEAR_EDGE) & (level < _PAST_EDGE)
+        flat_out = (level > NEAR_EDGE) & (level < PAST_EDGE)
         edges = [t for t in (episode.start - 6, episode.stop + 5) if 0 <= t < level.shape[1]]
         for stopped in (off, flat_out):
             during = stopped[:, episode.start : episode.stop].mean(axis=1) > 0.7
@@ -239,7 +212,6 @@ class _Case(NamedTuple):
         judged = self.blamed.expected.vouched[episode.ticks] & ~self.unfamiliar[episode.ticks]
         return bool(judged.mean() > 0.5)
 
-    def _is_abrupt(self, episode: Episode) -> bool:
-        jumps = np.abs(self.ticks.jump[episode.sensor])
-        edges = (jumps[max(tick - 2, 0) : tick + 3].max() for tick in (episode.start, episode.stop))
-        return bool(max(edges) > _ABRUPT * self.panel.habits.usual[episode.sensor, JUMP, COMMON])
+    def _is_abrupt(self, sensor: int, tick: int) -> bool:
+        jump = np.abs(self.ticks.jump[sensor, max(tick - 2, 0) : tick + 3]).max()
+        return bool(jump > ABRUPT * self.panel.habits.usual[sensor, JUMP, COMMON])

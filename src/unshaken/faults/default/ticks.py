@@ -17,6 +17,8 @@ Singles = NDArray[np.float32]
 # Readings further out, in ranges, are drawn in, but not so that they would look frozen.
 _FARTHEST = 30.0
 SPIKE_HEIGHT = 0.1
+# Levels run from -0.5 to 0.5 over the range.
+NEAR_EDGE, PAST_EDGE = 0.48, 0.52
 # A roughness below this is as good as none.
 _SMOOTHEST = 2e-4
 # The segmenter sees no further back than this.

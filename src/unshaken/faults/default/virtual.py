@@ -12,15 +12,13 @@ import numpy as np
 
 from unshaken.core.arrays import BoolArray, FloatArray, IntArray
 from unshaken.faults.default.layers import layer
-from unshaken.faults.default.ticks import Singles, Ticks
+from unshaken.faults.default.ticks import PAST_EDGE, Singles, Ticks
 
 # What is predicted, and what is known of each neighbour: see `describe`.
 LEVEL, STEP, ROUGH = range(3)
 TARGETS, TRAITS = 3, 7
 _REACH_TICKS = 5
 _LEVEL_RIDGE = 1e-5
-# Beyond this level a neighbour is outside its range, and the estimate less and less sure.
-_EDGE = 0.52
 # The input that marks a neighbour as not usable.
 _UNKNOWN = np.arcsinh(np.float32(2))
 
@@ -173,11 +171,12 @@ class VirtualSensor:
         if at is not None:
             known, near = known.take(at, axis=-1), near.take(at, axis=-1)
             folds = None if folds is None else folds[at]
-        beyond = ((np.abs(near[:, LEVEL]) - _EDGE) * known).max(axis=0, initial=0)
+        beyond = ((np.abs(near[:, LEVEL]) - PAST_EDGE) * known).max(axis=0, initial=0)
         traits = standardised(near, known, self.centre, self.scale)
         design = self.linear.design(traits, known, folds)
         result = forward(self.layers, design, self.rest, self.floor, folds)
         mean, sigma = (part.sum(axis=0) / len(part) for part in (result.mean, result.sigma))
+        # The further a neighbour is outside its range, the less sure the estimate.
         sigma[LEVEL] *= 1 + 10 * beyond.clip(0, 0.3)
         return mean, sigma * self.stretch[:, None]
 

@@ -8,16 +8,17 @@ from unshaken.core.arrays import FloatArray
 from unshaken.core.channel import Channel
 from unshaken.core.recording import Recording
 from unshaken.core.timebase import TimeBase
+from unshaken.dsp.noise import log_uniform
 from unshaken.faults.simulation import Vehicle, simulate_drive
 from unshaken.faults.training import processes
-from unshaken.faults.training.processes import Generator, Process, between, lagged, unit
+from unshaken.faults.training.processes import Generator, Process, lagged, unit
 
 _TICK_S = 0.1
 _ANY = tuple(process for family in processes.FAMILIES for process in family)
 
 
 def random_world(rng: Generator) -> Recording:
-    ticks = int(between(1200, 4000, rng))
+    ticks = int(log_uniform(1200, 4000, rng))
     world = _car(ticks, rng) if rng.random() < 0.12 else _machine(ticks, rng)
     return world.with_channels(_with_dropouts(channel, rng) for channel in world)
 
@@ -46,12 +47,14 @@ def _machine(ticks: int, rng: Generator) -> Recording:
 
     causes = [draw() for _ in range(rng.integers(1, 5))]
     if family is not processes.ENVIRONMENTAL and rng.random() < 0.4:
-        causes[0] = causes[0] + between(0.5, 2, rng) * _rare_spells(count, fine, 8, rng)
+        causes[0] = causes[0] + log_uniform(0.5, 2, rng) * _rare_spells(count, fine, 8, rng)
     running = np.ones(count)
     if family is processes.DRIVEN and rng.random() < 0.5:
-        stops = processes.plateaus(count, fine * between(20, 100, rng), rng) < rng.uniform(0.1, 0.4)
+        stops = processes.plateaus(count, fine * log_uniform(20, 100, rng), rng) < rng.uniform(
+            0.1, 0.4
+        )
         running = np.clip(
-            lagged(np.where(stops, 0.0, 1.0), fine * between(0.5, 3, rng), 2) * 1.1 - 0.1, 0, 1
+            lagged(np.where(stops, 0.0, 1.0), fine * log_uniform(0.5, 3, rng), 2) * 1.1 - 0.1, 0, 1
         )
     if family is not processes.ENVIRONMENTAL and rng.random() < 0.25:
         running *= np.clip(1 - 1.1 * _rare_spells(count, fine, 80, rng), 0, 1)
@@ -60,10 +63,10 @@ def _machine(ticks: int, rng: Generator) -> Recording:
     for index in range(rng.integers(2, 9)):
         if truths and rng.random() < 0.2:
             truth = _late(truths[rng.integers(len(truths))], fine, rng)
-            truth = truth + between(0.001, 0.03, rng) * draw() * np.abs(truth)
+            truth = truth + log_uniform(0.001, 0.03, rng) * draw() * np.abs(truth)
         else:
             truth = _effect(causes, index, fine, rng) if rng.random() < 0.85 else draw()
-            truth = truth + between(0.01, 0.6, rng) * draw() * (rng.random() < 0.6)
+            truth = truth + log_uniform(0.01, 0.6, rng) * draw() * (rng.random() < 0.6)
             truth = _with_quirks(unit(truth), fine, rng) if family is processes.DRIVEN else truth
         truths.append(unit(truth))
     channels = (
@@ -81,10 +84,12 @@ def _effect(causes: list[FloatArray], index: int, fine: int, rng: Generator) -> 
     effects = (
         lambda: one + rng.normal() * other,
         lambda: one * (other + rng.uniform(0, 1)),
-        lambda: np.gradient(lagged(one, fine * between(0.3, 2, rng))),
-        lambda: lagged(one, fine * between(0.5, 10, rng)) + rng.normal(0, 0.4) * other,
+        lambda: np.gradient(lagged(one, fine * log_uniform(0.3, 2, rng))),
+        lambda: lagged(one, fine * log_uniform(0.5, 10, rng)) + rng.normal(0, 0.4) * other,
         lambda: np.maximum(one - rng.uniform(0, 1) * other - np.median(one), 0),
-        lambda: np.tanh(between(1, 5, rng) * (one - np.median(one))) + rng.normal(0, 0.2) * other,
+        lambda: (
+            np.tanh(log_uniform(1, 5, rng) * (one - np.median(one))) + rng.normal(0, 0.2) * other
+        ),
     )
     return unit(_late(effects[rng.integers(len(effects))](), fine, rng))
 
@@ -93,23 +98,25 @@ def _rare_spells(count: int, fine: int, longest: int, rng: Generator) -> FloatAr
     """From 0 to 1 and back, a few times in a log: full throttle, or a shutdown."""
     spells = np.zeros(count)
     for start in rng.integers(-2 * fine, count, rng.integers(1, 5)):
-        spells[max(start, 0) : max(start + int(fine * between(longest / 8, longest, rng)), 0)] = 1
-    return lagged(spells, fine * between(0.2, 1.2, rng))
+        spells[
+            max(start, 0) : max(start + int(fine * log_uniform(longest / 8, longest, rng)), 0)
+        ] = 1
+    return lagged(spells, fine * log_uniform(0.2, 1.2, rng))
 
 
 def _with_quirks(truth: FloatArray, fine: int, rng: Generator) -> FloatArray:
     """What no logged channel explains: a valve that switches, or a kick at each gear change."""
     count = len(truth)
     if rng.random() < 0.25:
-        switched = processes.plateaus(count, fine * between(8, 80, rng), rng) < rng.uniform(
+        switched = processes.plateaus(count, fine * log_uniform(8, 80, rng), rng) < rng.uniform(
             0.1, 0.5
         )
-        mode = lagged(switched.astype(float), fine * between(0.2, 1.5, rng))
-        truth = truth * (1 + rng.choice([-1, 1]) * between(0.05, 0.4, rng) * mode)
+        mode = lagged(switched.astype(float), fine * log_uniform(0.2, 1.5, rng))
+        truth = truth * (1 + rng.choice([-1, 1]) * log_uniform(0.05, 0.4, rng) * mode)
     if rng.random() < 0.2:
-        kicks = np.repeat(processes.events(count // fine, between(15, 120, rng), rng), fine)
-        kicks = unit(lagged(kicks * (truth != 0), fine * between(0.3, 1.5, rng), 2))
-        truth = truth + rng.choice([-1, 1]) * between(0.05, 0.5, rng) * kicks
+        kicks = np.repeat(processes.events(count // fine, log_uniform(15, 120, rng), rng), fine)
+        kicks = unit(lagged(kicks * (truth != 0), fine * log_uniform(0.3, 1.5, rng), 2))
+        truth = truth + rng.choice([-1, 1]) * log_uniform(0.05, 0.5, rng) * kicks
     return truth
 
 
@@ -125,10 +132,10 @@ def _late(values: FloatArray, fine: int, rng: Generator) -> FloatArray:
 
 def _measured(truth: FloatArray, running: FloatArray, fine: int, rng: Generator) -> FloatArray:
     count = len(truth)
-    noise = rng.standard_t(between(3, 50, rng), count)
+    noise = rng.standard_t(log_uniform(3, 50, rng), count)
     if rng.random() < (0.4 if fine > 1 else 0.15):
-        noise = 3 * unit(processes.vibration(count, fine, rng)) * between(1, 10, rng)
-    noise *= between(1e-4, 0.02, rng)
+        noise = 3 * unit(processes.vibration(count, fine, rng)) * log_uniform(1, 10, rng)
+    noise *= log_uniform(1e-4, 0.02, rng)
     if rng.random() < 0.6:
         noise *= running * (truth != 0) * processes.activity(count, fine, rng)
     values = truth + noise
@@ -136,7 +143,7 @@ def _measured(truth: FloatArray, running: FloatArray, fine: int, rng: Generator)
         values = np.minimum(values, np.percentile(values, rng.uniform(60, 99.5)))
     values = values * rng.choice([1, 1, 1, -1]) + rng.choice([0, 0, 0, 0.2, 1, 5]) * rng.random()
     if rng.random() < 0.75:
-        levels = between(40, 4000, rng) if rng.random() < 0.85 else between(5, 40, rng)
+        levels = log_uniform(40, 4000, rng) if rng.random() < 0.85 else log_uniform(5, 40, rng)
         values = np.round(values * levels) / levels
     return values
 
@@ -144,7 +151,7 @@ def _measured(truth: FloatArray, running: FloatArray, fine: int, rng: Generator)
 def _with_dropouts(channel: Channel, rng: Generator) -> Channel:
     if rng.random() > 0.1:
         return channel
-    spells = processes.plateaus(len(channel), between(1, 50, rng), rng)
+    spells = processes.plateaus(len(channel), log_uniform(1, 50, rng), rng)
     return replace(
-        channel, values=np.where(spells < between(0.01, 0.4, rng), np.nan, channel.values)
+        channel, values=np.where(spells < log_uniform(0.01, 0.4, rng), np.nan, channel.values)
     )
