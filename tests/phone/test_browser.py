@@ -121,6 +121,9 @@ def test_without_a_camera_it_falls_back_to_the_map_and_uploads(open_phone, tmp_p
         phone.name("a/b", "intake")
         phone.tap("Continue")
         phone.sees("name cannot hold", "14-refused")
+        message = phone.page.locator("#toast p").bounding_box()
+        field = phone.page.get_by_label("Condition").bounding_box()
+        assert message["y"] + message["height"] <= field["y"]
         phone.name("healthy", "intake")
         phone.tap("Continue")
         phone.page.locator(".map").click(position={"x": 195, "y": 420})
