@@ -67,8 +67,9 @@ def parameters(function):
 
 
 def summary(member):
-    written = inspect.getdoc(member) or ""
-    assert written and not written.startswith(f"{member.__name__}("), f"{member} has no docstring"
+    signature = f"{member.__name__}("  # which a dataclass gets in place of a missing docstring
+    written = inspect.getdoc(member) or signature
+    assert not written.startswith(signature), f"{member} has no docstring"
     return " ".join(written.split("\n\n")[0].split()).replace("|", "\\|")
 
 
