@@ -133,6 +133,18 @@ def test_a_stuck_horizontal_axis_does_not_cost_the_vertical_its_data():
     assert error(stretch.values, RIDE) < 0.02
 
 
+def test_a_failed_axis_is_a_gap_while_the_sensor_is_turned_onto_it():
+    ride = road(100, 300)
+    flat, on_edge = tilted(ride, (0, 0, 1)), tilted(ride, (1, 0, 0))
+    axes = {name: np.r_[flat[name][:20_000], on_edge[name][20_000:]] for name in flat}
+    axes["x"][5000:6000] = axes["x"][25_000:26_000] = np.nan
+    found = find_verticals(log(axes, 100))
+    before, after = found.only().stretches
+    assert (before.end_s, after.start_s) == pytest.approx((249.99, 260))
+    assert error(before.values[:15_000], ride[:15_000]) < 0.02
+    assert any("gap" in entry.reason for entry in found.not_evaluated)
+
+
 @given(st.lists(st.floats(allow_subnormal=False), max_size=60), st.booleans())
 def test_any_values_give_finite_stretches_or_a_reason(values, twice):
     found = find_verticals(log(np.array(values * (1 + twice))))

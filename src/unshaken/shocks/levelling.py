@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unshaken.core.arrays import FloatArray, runs
+from unshaken.core.arrays import BoolArray, FloatArray, runs
 from unshaken.core.channel import Channel
 from unshaken.core.findings import Fault, NotEvaluated
 from unshaken.core.timebase import TimeBase
@@ -28,6 +28,10 @@ from unshaken.shocks.sampling import (
 MIN_STRETCH_SAMPLES = 16
 # An axis with less of gravity than this can be left out at a cost of 3% in level.
 MINOR_AXIS_SHARE = 0.25
+# A sensor has been turned, by 25 degrees or more, once its upright axis loses this much of gravity.
+_TURNED_SHARE = 0.1
+# That is judged on so much to either side, in which a vehicle's bouncing cancels out.
+TURN_REACH_S = 2.0
 _ROWS_AT_ONCE = 1 << 16
 
 
@@ -44,10 +48,12 @@ class _Axis(NamedTuple):
 class Mount:
     """How an accelerometer lies and is sampled: all that a whole file, or a warm-up, must tell.
 
-    The first axis is the most upright. `fresh_hz` does not count readings that are only repeated.
+    The first axis is the most upright, and usually reads `upright`. `fresh_hz` does not count
+    readings that are only repeated.
     """
 
     axes: tuple[_Axis, ...]
+    upright: float
     unit: str | None
     feels_gravity: bool
     pace: Pace
@@ -56,11 +62,13 @@ class Mount:
 
     @classmethod
     def of(cls, sensor: Accelerometer) -> "Mount":
-        axes, minor = [], MINOR_AXIS_SHARE * abs(_resting(sensor.axes[0]))
+        axes, upright = [], _resting(sensor.axes[0])
         for logged in reversed(sensor.axes):
             sparse, resting = is_sparse(logged.values), _resting(logged)
             channel = without_empty_rows(logged) if sparse else logged
-            is_minor = logged is not sensor.axes[0] and abs(resting) <= minor
+            is_minor = logged is not sensor.axes[0] and abs(resting) <= MINOR_AXIS_SHARE * abs(
+                upright
+            )
             axes.append(
                 _Axis(logged.name, sparse, Cleaner.of(channel), resting if is_minor else None)
             )
@@ -70,7 +78,13 @@ class Mount:
             said.append(f"Uneven samples of {channel.name} are interpolated to {rate} Hz.")
         fresh_hz = pace.rate_hz / samples_held(channel.values)
         return cls(
-            tuple(axes[::-1]), sensor.unit, sensor.feels_gravity, pace, fresh_hz, tuple(said)
+            tuple(axes[::-1]),
+            upright,
+            sensor.unit,
+            sensor.feels_gravity,
+            pace,
+            fresh_hz,
+            tuple(said),
         )
 
     @property
@@ -85,6 +99,16 @@ class Mount:
         """Give each axis that fills only some rows of a faster table its own time base."""
         sparse = {axis.name for axis in self.axes if axis.is_sparse}
         return [without_empty_rows(c) if c.name in sparse else c for c in channels]
+
+    def is_turned(self, upright: Channel, rows: slice) -> BoolArray:
+        """Whether the sensor does not lie as usual, so that any axis may carry gravity."""
+        reach = round(TURN_REACH_S * self.pace.rate_hz)
+        first, most = max(rows.start - reach, 0), abs(self.upright)
+        off = np.nan_to_num(upright.values[first : rows.stop + reach] - self.upright)
+        sums = np.r_[0, np.cumsum(off.clip(-most, most))]
+        at = np.arange(rows.start, rows.stop) - first
+        low, high = np.maximum(at - reach, 0), np.minimum(at + reach + 1, len(off))
+        return np.abs(sums[high] - sums[low]) > _TURNED_SHARE * most * (high - low)
 
     def masked(self, faults: Sequence[Fault], time_s: tuple[float, float]) -> list[NotEvaluated]:
         """What is not searched because of `faults`, in a log that spans `time_s`."""
@@ -126,17 +150,17 @@ class Leveller:
         for first in range(rows.start, rows.stop, _ROWS_AT_ONCE):
             window = slice(max(first - 1, 0), min(first + _ROWS_AT_ONCE, rows.stop))
             pairs = zip(self.mount.axes, axes, strict=True)
-            cleaned = [self._cleaned(*pair, time, window, faults) for pair in pairs]
+            cleaned = [self._cleaned(*pair, axes[0], window, faults) for pair in pairs]
             for piece in self._sampler.pieces(time, window, cleaned):
                 yield from self._take(piece)
         if ended:
             yield from self._end_stretch()
 
     def _cleaned(
-        self, axis: _Axis, channel: Channel, time: TimeBase, rows: slice, faults: Sequence[Fault]
+        self, axis: _Axis, channel: Channel, upright: Channel, rows: slice, faults: Sequence[Fault]
     ) -> FloatArray:
-        """The axis at `rows` of the upright one's `time`, even if they are logged in turns."""
-        own = channel.require_time()
+        """The axis at `rows` of the `upright` one, even if they are logged in turns."""
+        own, time = channel.require_time(), upright.require_time()
         if own is time or (own.count == time.count and _same(own, time, rows)):
             values, glitches = axis.cleaner.cleaned(channel, rows, faults)
         elif own.count:
@@ -149,7 +173,9 @@ class Leveller:
             values, glitches = np.full(rows.stop - rows.start, np.nan), 0
         self.glitches[axis.name] += glitches
         if axis.resting is not None and (missing := np.isnan(values)).any():
-            values[missing], self.has_filled = axis.resting, True
+            missing &= ~self.mount.is_turned(upright, rows)
+            values[missing] = axis.resting
+            self.has_filled |= bool(missing.any())
         if axis.name in self.side_peaks:
             self.side_peaks[axis.name] = max(self.side_peaks[axis.name], unsearched.largest(values))
         return values

@@ -12,7 +12,7 @@ from unshaken.core.threads import one_thread_per_product
 from unshaken.core.timebase import TimeBase
 from unshaken.shocks import gravity
 from unshaken.shocks.cleaning import FAULT_MARGIN_S
-from unshaken.shocks.levelling import Leveller, Mount
+from unshaken.shocks.levelling import TURN_REACH_S, Leveller, Mount
 from unshaken.shocks.listening import Listener
 
 # Faults settle a block at a time. Its samples are searched in steps, at this multiple of real time.
@@ -36,7 +36,7 @@ class Search:
         self._faults: list[Fault] = []
         self._leveller, self._tape, self._done = Leveller(mount), Tape(), 0
         reach = max(axis.cleaner.reach for axis in mount.axes)
-        self._reach = reach + math.ceil(_STAMP_REACH_S * mount.pace.rate_hz)
+        self._reach = reach + math.ceil(max(_STAMP_REACH_S, TURN_REACH_S) * mount.pace.rate_hz)
 
     @property
     def wait_s(self) -> float:
