@@ -3,12 +3,15 @@ import pytest
 import pywt
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.signal import resample_poly
 
+from tests.shocks.roads import log, road
 from unshaken.core.arrays import runs
 from unshaken.dsp.moving import moving_crest_factor, moving_kurtosis, moving_rms
 from unshaken.shocks.paper.enhancement import enhanced
 from unshaken.shocks.paper.points import Points
 from unshaken.shocks.paper.predictors import PREDICTOR_COUNT, predictors
+from unshaken.shocks.vertical import find_verticals
 
 WAVELETS, AMPLITUDES, FREQUENCIES = slice(6, 18), slice(18, 30), slice(30, 42)
 
@@ -20,6 +23,15 @@ def test_the_moving_predictors_have_the_papers_windows():
     for column, window_s in enumerate([0.5, 4, 8, 64, 4, 8]):
         expected = statistics[column](values, rate_hz=50, window_s=window_s)[at]
         assert table[:, column] == pytest.approx(expected, rel=1e-6)
+
+
+def test_the_points_of_a_resampled_ride_keep_their_times():
+    vertical = find_verticals(log(road(500, 60)[:-7], 500)).only()
+    points = Points.of(vertical, 64)
+    middles = points.edges[:-1] + 7
+    slower = resample_poly(vertical.signal.values, 16, 125)
+    expected = predictors(slower, 64, middles * 16 // 125)
+    np.testing.assert_array_equal(points.predictors, expected)
 
 
 def test_twelve_db10_scales_are_repeated_where_their_energy_is():

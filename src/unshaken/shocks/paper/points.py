@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from unshaken.core.arrays import FloatArray, IntArray
 from unshaken.core.units import conversion
-from unshaken.dsp.resampling import resampled
+from unshaken.dsp.resampling import resampled, resampling_ratio
 from unshaken.shocks.labelled import Timeline
 from unshaken.shocks.paper.predictors import predictors
 from unshaken.shocks.vertical import Stretch, Vertical
@@ -54,5 +54,6 @@ def _resampled_predictors(
     stretch: Stretch, factor: float, rate_hz: float, at: IntArray
 ) -> NDArray[np.float32]:
     values = factor * resampled(stretch.values, stretch.rate_hz, rate_hz)
-    moved = np.minimum(at * len(values) // len(stretch.values), len(values) - 1)
+    ratio = resampling_ratio(stretch.rate_hz, rate_hz)
+    moved = np.minimum(at * ratio.numerator // ratio.denominator, len(values) - 1)
     return predictors(values, rate_hz, moved)
