@@ -127,6 +127,32 @@ def test_it_equals_the_mean_of_shifted_images():
     )
 
 
+@pytest.mark.parametrize("readout_s", [0.002, 0.03])
+@pytest.mark.parametrize("exposure_s", [0.0005, 0.02])
+def test_a_rolling_shutter_equals_following_every_pixel_along_its_own_path(exposure_s, readout_s):
+    height, lens = 75, camera(exposure_s=exposure_s, rolling_shutter_s=readout_s)
+    image = ndimage.gaussian_filter(np.random.default_rng(0).random((height, SIDE, 3)), (1, 1, 0))
+    motions = [
+        Sine(9, 70, phase_rad=1),
+        Sine(0.3, 23, "yaw", phase_rad=2),
+        Sine(0.2, 41, "roll", phase_rad=3),
+    ]
+    rows, columns = np.indices((height, SIDE))
+    opens_s = (np.arange(height) + 0.5) / height * readout_s
+    times_s = opens_s + (np.arange(60)[:, None] + 0.5) / 60 * exposure_s
+    poses = sum(motion.poses(times_s.ravel(), np.random.default_rng(0)) for motion in motions)
+    poses = (poses - poses.mean(axis=0)).reshape(*times_s.shape, -1)
+    flow = lens.flow(columns + 0.5 - SIDE / 2, rows + 0.5 - height / 2, SIDE)
+    paths = np.einsum("rcda,tra->dtrc", flow, poses)
+    at = rows - paths[1], columns - paths[0]
+    seen = [
+        ndimage.map_coordinates(plane, at, order=1, mode="mirror")
+        for plane in np.rollaxis(image, 2)
+    ]
+    error = VibrationBlur(lens, *motions)(image) - np.dstack(np.mean(seen, axis=1))
+    assert error.std() < 0.03 * image.std()
+
+
 def test_linear_light_mixes_black_and_white_to_half_the_light():
     stripes = np.tile(np.array([[0], [255]], np.uint8), (200, 3))
     assert PixelBlur(101)(stripes)[200, 1] == pytest.approx(127.5, abs=8)
