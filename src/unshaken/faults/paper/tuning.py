@@ -57,7 +57,7 @@ def cross_validation_loss(examples: Examples, **parameters: Any) -> float:
 def best_parameters(examples: Examples, *, seed: int) -> dict[str, Any]:
     """The box constraint and kernel scale of least loss. The untuned pair is tried first."""
     optuna = import_extra("optuna", purpose="tuning the paper's method", install="optuna")
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    optuna.logging.set_verbosity(optuna.logging.ERROR)  # it warns of Ctrl-C with a traceback
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
     study.enqueue_trial({"box": 1.0, "kernel_scale": float(np.sqrt(examples.features.shape[1]))})
     study.optimize(
