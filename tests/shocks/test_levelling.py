@@ -19,6 +19,7 @@ CLOCKS = {
     "paused": PAUSED,
     "coarse": np.floor(PAUSED + 1e-9),
     "uneven": PAUSED + np.sin(EVEN / 9),
+    "partly uneven": PAUSED + 0.2 * np.sin(np.pi * (EVEN - 110) / 35) * (EVEN >= 110),
     "set back": EVEN - 3 * (EVEN >= 100),
 }
 FAULTS = [
@@ -53,3 +54,11 @@ def test_lost_samples_are_filled_in_and_the_others_stay_as_they_are():
     (holed,) = find_verticals(log(values[kept], stamps=EVEN[kept])).only().stretches
     assert holed.rate_hz == RATE_HZ
     np.testing.assert_allclose(holed.values[kept], whole.values[kept], atol=0.03)
+
+
+def test_one_uneven_piece_does_not_soften_the_jittered_ones():
+    values = road(RATE_HZ, 180) + G
+    jittered = PAUSED + np.random.default_rng(0).uniform(-0.005, 0.005, COUNT)
+    swaying = jittered + 0.2 * np.sin(np.pi * (EVEN - 110) / 35) * (EVEN >= 110)
+    clean, mixed = (find_verticals(log(values, stamps=s)).only() for s in (PAUSED, swaying))
+    np.testing.assert_allclose(mixed.stretches[0].values, clean.stretches[0].values, atol=1e-3)

@@ -32,14 +32,15 @@ _DRIFT_MEMORY = 300
 class Pace:
     """How a logger samples. `rate_hz` holds between gaps, and is 0 if time stands still.
 
-    A step of over `gap_s` is a gap. Samples that are not `is_even` are interpolated. Those that
-    share a stamp are usually `repeat_s` apart.
+    A step of over `gap_s` is a gap. Unless it `is_even`, samples are interpolated, except in the
+    pieces that begin at `even_starts_s`. Those that share a stamp are usually `repeat_s` apart.
     """
 
     rate_hz: float
     gap_s: float
     is_even: bool = True
     repeat_s: float = 0.0
+    even_starts_s: frozenset[float] = frozenset()
 
     @classmethod
     def of(cls, time: TimeBase) -> "Pace":
@@ -57,10 +58,12 @@ class Pace:
         if not covered_s > 0:
             return cls(0.0, math.inf)
         rate_hz = float(f"{np.diff(spans).sum() / covered_s:.9g}")
-        is_even = all(_is_even(stamps[first : last + 1], rate_hz) for first, last in spans)
-        if not is_even and abs(time.rate_hz / rate_hz - 1) < MOST_LOST:
-            rate_hz = float(f"{time.rate_hz:.4g}")
-        return cls(rate_hz, gap_s, is_even, repeat_s)
+        even = spans[[_is_even(stamps[first : last + 1], rate_hz) for first, last in spans]]
+        is_mostly_even = 2 * np.diff(even).sum() > np.diff(spans).sum()
+        if not is_mostly_even and abs(time.rate_hz / rate_hz - 1) < MOST_LOST:
+            return cls(float(f"{time.rate_hz:.4g}"), gap_s, False, repeat_s)
+        starts_s = frozenset(stamps[even[:, 0]].tolist())
+        return cls(rate_hz, gap_s, len(even) == len(spans), repeat_s, starts_s)
 
 
 class Drift:
@@ -104,7 +107,7 @@ class Sampler:
             if begins := bool(first) or not was_open:
                 self._start_s, self._count, self._drift = float(stamps[first]), 0, Drift()
             start_s = self._start_s + self._count / rate_hz
-            if self._pace.is_even:
+            if self._pace.is_even or self._start_s in self._pace.even_starts_s:
                 own = slice(first + (not begins), last + 1)
                 even = [values[own] for values in axes]
                 self._note_drift(stamps[own], start_s)
