@@ -73,6 +73,52 @@ def test_a_growing_gain_counts_at_full_scale():
     found = trends(sketches)
     assert changed(found) == {"wheel C": "drifting"}
     assert found["wheel C"].bias == pytest.approx(117 * 29 / 300, rel=0.1)
+    drift = found["wheel C"].drift
+    assert drift.earliest_drives < 300 * 20 / 117 - 29 < drift.latest_drives
+
+
+def test_a_drift_seen_at_one_level_only_gets_an_interval_for_offset_and_for_gain():
+    sketches = with_bias("wheel A", np.arange(DRIVES) / 3, only=("wheel A",))
+    for i, one in enumerate(sketches):
+        one.sensors["wheel A"] = replace(one.sensors["wheel A"], model_bias=i / 3)
+        one.levels[:] = np.r_[np.linspace(50, 70, ROWS - 10), np.linspace(100, 125, 10)][:, None]
+    trend = trends(sketches)["wheel A"]
+    assert trend.drift.earliest_drives < 6  # as a gain, it is twice as large at full scale
+    assert trend.drift.latest_drives == pytest.approx(31, abs=1)
+    assert "offset and for one of gain" in trend.evidence
+
+
+def resting(floor, seed):
+    """A flow that idles at `floor` for a fifth of the drive, and otherwise follows the pedal."""
+    one = sketch(seed, only=("pedal", "flow"))
+    one.levels[:, 1] = 0.9 * one.levels[:, 0]
+    idle = one.levels[:, 0] < np.percentile(one.levels[:, 0], 20)
+    one.levels[idle, 1] = floor
+    return one
+
+
+def test_a_step_of_the_lowest_value_that_the_neighbours_deny_is_none():
+    assert not changed(trends([resting(3.0 * (i >= 15), i) for i in range(DRIVES)]))
+
+
+def test_a_sensor_that_is_known_only_at_rest_says_that_a_gain_may_not_show():
+    flows = (resting(0, i) for i in range(DRIVES))
+    trend = trends([Sketch({"flow": s.sensors["flow"]}, s.levels[:, 1:]) for s in flows])["flow"]
+    assert (trend.status, "gain may not show" in trend.evidence) == ("steady", True)
+
+
+def test_a_quantity_that_hardly_moves_has_no_stop():
+    sketches = [sketch(i, only=("flow",)) for i in range(DRIVES)]
+    for i, one in enumerate(sketches):
+        one.levels[:] = 10 + i / 5 + one.levels / 100
+    assert trends(sketches)["flow"].status == "not_evaluated"
+
+
+def test_nothing_is_followed_where_the_other_quantities_never_come_back():
+    sketches = with_bias("wheel A", np.arange(DRIVES) / 3, only=("wheel A", "wheel B", "pedal"))
+    for i, one in enumerate(sketches):
+        one.levels[:, 2] += 5 * i
+    assert {trend.status for trend in trends(sketches).values()} == {"not_evaluated"}
 
 
 def test_seasons_and_routes_raise_no_trend():

@@ -1,13 +1,14 @@
 """Which sensor a change belongs to: a drifting one also shifts all that it helps to predict."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from unshaken.core.arrays import FloatArray
-from unshaken.workflows.trends.course import Course, course_of, effect
+from unshaken.workflows.trends.course import LEAST_CHANGE, Course, course_of, effect
 from unshaken.workflows.trends.history import History
+from unshaken.workflows.trends.nature import Nature, nature_of
 from unshaken.workflows.trends.witnesses import Witness, witnesses
 
 # In limits. Where drives disagree by more, the route shows and not the sensor.
@@ -18,8 +19,8 @@ _LEAST_BEYOND_CONDITIONS = 4.0
 _CLEARED = 3.0
 # A virtual sensor passes on a neighbour's drift only roughly as its slope says.
 _SLOPE_ERROR = 0.25
-# In standard errors.
-_LARGER_AT_FULL_SCALE = 2.0
+# Of full scale. There, a gain that is halfway to its limit is the least change that counts.
+_LEVEL_FOR_GAIN = 2 * LEAST_CHANGE
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +28,15 @@ class Account:
     """The best witness of a sensor. Its change may instead be that of one of the `rivals`.
 
     `is_explained` says that there is a change, but one that the season or the route accounts for.
+    `sees_gain` says that some witness of the sensor would show a change of its gain.
     """
 
     witness: Witness
     course: Course
     certainty: float = 0.0
     is_explained: bool = False
+    nature: Nature = field(default_factory=Nature)
+    sees_gain: bool = True
     rivals: tuple[int, ...] = ()
 
 
@@ -49,7 +53,8 @@ class Inquiry:
         while changes := [a for accounts in heard.values() for a in accounts if a.certainty]:
             culprit = self._culprit(max(changes, key=lambda account: account.certainty), heard)
             sensor = culprit.witness.sensor
-            self._blamed[sensor] = _at_its_worst(culprit, heard.pop(sensor))
+            self._blamed[sensor] = culprit
+            del heard[sensor]
             for other, accounts in heard.items():
                 if not accounts or any(sensor in self._helpers(a.witness) for a in accounts):
                     heard[other] = self._hear(other)
@@ -59,25 +64,27 @@ class Inquiry:
         return steady | self._blamed
 
     def _hear(self, sensor: int) -> list[Account]:
-        accounts = []
-        for witness in witnesses(self._history, sensor, self._blamed):
-            course = course_of(witness.bias, self._clocks)
-            if course and course.scatter <= MOST_SCATTER:
-                certainty = self._certainty(witness, course)
-                accounts.append(
-                    Account(witness, course, certainty, course.changes and not certainty)
-                )
-        return accounts
+        found = witnesses(self._history, sensor, self._blamed)
+        courses = ((witness, course_of(witness.bias, self._clocks)) for witness in found)
+        accounts = [
+            self._account(w, c, found) for w, c in courses if c and c.scatter <= MOST_SCATTER
+        ]
+        # A line through errors that scatter too much can be smooth only by chance.
+        if all(account.witness.reference != "neighbours" for account in accounts):
+            accounts = [account for account in accounts if account.witness.reference != "gain"]
+        sees_gain = any(account.witness.level >= _LEVEL_FOR_GAIN for account in accounts)
+        return [replace(account, sees_gain=sees_gain) for account in accounts]
 
-    def _certainty(self, witness: Witness, course: Course) -> float:
-        """Zero where nothing changes, or the season or the route accounts for it as well."""
+    def _account(self, witness: Witness, course: Course, found: list[Witness]) -> Account:
         if not course.changes:
-            return 0.0
-        for condition in self._conditions(witness):
-            beyond = effect(witness.bias, course.shape, [condition])
-            if beyond.certainty < _LEAST_BEYOND_CONDITIONS:
-                return 0.0
-        return effect(witness.bias, course.shape).certainty
+            return Account(witness, course)
+        nature = nature_of(witness, course.shape, found)
+        # Another habit of driving easily makes a step, or tilts the line through the errors.
+        is_doubted = not nature.fits and (course.onset is None or witness.reference == "gain")
+        beyond = (effect(witness.bias, course.shape, [one]) for one in self._conditions(witness))
+        if is_doubted or any(one.certainty < _LEAST_BEYOND_CONDITIONS for one in beyond):
+            return Account(witness, course, is_explained=True)
+        return Account(witness, course, effect(witness.bias, course.shape).certainty, nature=nature)
 
     def _conditions(self, witness: Witness) -> Iterator[FloatArray]:
         for index, sensor in enumerate(self._history.sensors):
@@ -148,20 +155,6 @@ class Inquiry:
         ]
         best = max(odds, default=0.0)
         return best if best > _CLEARED else min(odds, default=0.0)
-
-
-def _at_its_worst(culprit: Account, accounts: list[Account]) -> Account:
-    """A gain drift may be surest at low readings, but reaches the limit at full scale."""
-    shape = culprit.course.shape
-    seen = effect(culprit.witness.bias, shape)
-    for account in accounts:
-        if account.witness.reference == "gain" and account.course.onset is not None:
-            full = effect(account.witness.bias, shape)
-            if abs(full.size) - abs(seen.size) > _LARGER_AT_FULL_SCALE * np.hypot(
-                full.error, seen.error
-            ):
-                return replace(account, certainty=culprit.certainty, rivals=culprit.rivals)
-    return culprit
 
 
 def _preference(account: Account) -> tuple[bool, bool, float]:

@@ -1,6 +1,6 @@
 """The course of a bias over the drives: level, then perhaps a ramp, between steps."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -18,6 +18,9 @@ _OUTLIER_SCATTERS, _STEP_SCATTERS = 4, 5
 _FEWEST_RISING, _FEWEST_BESIDE_STEP, _STEPS_TRIED = 4, 2, 3
 _DRAWS, _INTERVAL = 4000, (10, 50, 90)
 _FROM_THE_START = 0.3
+
+# Draws so many factors by which a drift may really be larger than it was measured.
+Doubt = Callable[[np.random.Generator, int], FloatArray]
 
 
 class Effect(NamedTuple):
@@ -96,7 +99,9 @@ def effect(bias: FloatArray, shape: FloatArray, besides: Sequence[FloatArray] = 
     return Effect(float(solver[0] @ values), float(np.sqrt(variance * solver[0] @ solver[0])))
 
 
-def drives_left(bias: FloatArray, clocks: FloatArray, course: Course) -> FloatArray:
+def drives_left(
+    bias: FloatArray, clocks: FloatArray, course: Course, doubt: Doubt | None = None
+) -> FloatArray:
     """The usual drives from the last one until a drift reaches ±1: earliest, likeliest, latest."""
     kept = np.flatnonzero(np.isfinite(course.fitted))
     kept = kept[kept >= max(course.steps, default=0)]
@@ -111,7 +116,7 @@ def drives_left(bias: FloatArray, clocks: FloatArray, course: Course) -> FloatAr
     errors = np.sqrt(variance / (_centred(ramps.shapes) ** 2).sum(axis=1))
     sign = np.sign(course.grown)
     grown = sign * ramps.sizes[drawn] + errors[drawn] * random.standard_t(freedom, _DRAWS)
-    grown = np.maximum(grown, LEAST_CHANGE / 10)
+    grown = np.maximum(grown * (doubt(random, _DRAWS) if doubt else 1), LEAST_CHANGE / 10)
     left = (1 - sign * course.fitted[kept[0]] - grown) / (grown * ramps.per_drive[drawn])
     return np.percentile(left, _INTERVAL) - (clocks[0, -1] - clocks[0, kept[-1]])
 

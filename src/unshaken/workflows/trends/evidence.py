@@ -8,6 +8,9 @@ from unshaken.workflows.trends.blame import Account
 from unshaken.workflows.trends.history import History
 from unshaken.workflows.trends.results import Step
 
+# A smaller chance lies outside an 80% interval.
+_UNCLEAR = 0.1
+
 
 def evidence(history: History, account: Account, steps: Sequence[Step], numbers: FloatArray) -> str:
     """What was compared and what it showed. `numbers` are those of the drives compared."""
@@ -34,6 +37,12 @@ def evidence(history: History, account: Account, steps: Sequence[Step], numbers:
     else:
         change = "shows no drift"
     sentences = [f"{subject} {change}; drives scatter by {scatter}."]
+    if course.onset is not None and _UNCLEAR < account.nature.chance_of_gain < 1 - _UNCLEAR:
+        sentences.append("The interval allows for a drift of offset and for one of gain.")
+    if course.onset is not None and account.nature.is_gain and witness.reference != "gain":
+        sentences.append("It seems to grow with the reading, so it is given at full scale.")
+    if not account.sees_gain:
+        sentences.append("A drift of its gain may not show.")
     if account.rivals:
         rivals = " or ".join(history.sensors[rival].name for rival in account.rivals)
         sentences.append(f"A change in {rivals} would look the same.")

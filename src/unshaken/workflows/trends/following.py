@@ -88,21 +88,23 @@ def _trends(names: set[str], calendar: _Calendar, health: Mapping[str, Health]) 
 
 
 def _zeroed(history: History, account: Account, changed: set[int]) -> Account:
-    """With its bias counted from the model's zero, or else from the first drives."""
+    """With its bias counted from the model's zero or the first drives', and at its worst."""
     witness, course = account.witness, account.course
     if not account.certainty:
         level = np.where(np.isfinite(course.fitted), percentile(witness.bias, 50), np.nan)
         course = replace(course, fitted=level, steps=(), onset=None)
-    zero = course.fitted[np.isfinite(course.fitted)][0]
+    zero = first = course.fitted[np.isfinite(course.fitted)][0]
     if model := by_model(history, witness.sensor, changed):
         apart = witness.bias - model.bias
         usual = percentile(apart, 50)
         zero = usual if percentile(np.abs(apart - usual), 50) <= _MOST_FROM_MODEL else zero
-    return replace(
-        account,
-        witness=replace(witness, bias=witness.bias - zero),
-        course=replace(course, fitted=course.fitted - zero),
+    stretch = 1 if course.onset is None else account.nature.likeliest_stretch
+    # What was there at first may be an offset, so only the change is taken to full scale.
+    bias, fitted = (stretch * (a - first) + first - zero for a in (witness.bias, course.fitted))
+    course = replace(
+        course, fitted=fitted, grown=stretch * course.grown, scatter=stretch * course.scatter
     )
+    return replace(account, witness=replace(witness, bias=bias), course=course)
 
 
 def _trend(
@@ -118,7 +120,8 @@ def _trend(
     steps = tuple(Step(drives[s].source, float(fitted[s]) - before(s)) for s in course.steps)
     drift = None
     if course.onset is not None:
-        earliest, likeliest, latest = drives_left(witness.bias, calendar.clocks, course).tolist()
+        interval = drives_left(witness.bias, calendar.clocks, course, account.nature.draw)
+        earliest, likeliest, latest = interval.tolist()
         left = likeliest, earliest, latest
         drift = Drift(drives[course.onset].source, *left, *map(calendar.date_after, left))
     return Trend(

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from unshaken.core.arrays import FloatArray
+from unshaken.core.arrays import BoolArray, FloatArray
 from unshaken.core.names import words
 from unshaken.core.units import conversion
 from unshaken.core.wording import unit_text
@@ -17,6 +17,7 @@ from unshaken.workflows.trends.sketch import ROWS, Sketch
 _LIMIT_PERCENTILE = 75
 # Readings this many limits from their drive's median are codes for "no reading".
 _ABSURD = 15
+_ENDS = 1, 99
 _TEMPERATURE_UNIT = re.compile(r"(°|deg\w* ?)[cf]|[℃℉k]|celsius|fahrenheit|kelvin", re.IGNORECASE)
 
 
@@ -76,6 +77,23 @@ class History:
     def means(self) -> FloatArray:
         """Sensors by drives."""
         return mean(self.levels)
+
+    @cached_property
+    def medians(self) -> FloatArray:
+        """Sensors by drives."""
+        return percentile(self.levels, 50)
+
+    @cached_property
+    def full_scales(self) -> FloatArray:
+        """The end of each sensor's range that is further from zero."""
+        low, high = (percentile(self.levels.reshape(len(self.sensors), -1), p) for p in _ENDS)
+        return np.where(-low > high, low, high)
+
+    @cached_property
+    def wanders(self) -> BoolArray:
+        """Whether each sensor's drives differ by more than each one covers."""
+        between = mean((self.means - mean(self.means)[:, None]) ** 2)
+        return between > np.diag(self.covariance)
 
     @cached_property
     def covariance(self) -> FloatArray:

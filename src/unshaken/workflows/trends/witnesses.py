@@ -21,33 +21,34 @@ _LEAST_PRESENCE = 0.8
 _RIDGE = 1e-5
 _MOST_FITTED_ROWS = 16_000
 _FEWEST_ROWS = ROWS // 4
-# A sensor rests at its lowest value if this share of its readings lie this near, in limits.
-_REST_PERCENTILE, _LEAST_RESTING, _NEAR = 3, 0.05, 0.02
-_FIRST_DRIVES, _ENDS = 5, (1, 99)
+# A sensor rests at its lowest value if this share of its readings lie this near, as a share of
+# what the drive covers.
+_REST_PERCENTILE, _LEAST_RESTING, _NEAR = 3, 0.05, 0.005
+_FIRST_DRIVES = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Witness:
     """One sensor's `bias` in each drive, in limits. Only a model knows where its zero is.
 
-    `leans_on` gives what a rise of 1 in each other sensor takes off the bias, where that is
-    known. `duty` is how hard each drive worked the sensor, judging by those others.
+    `level` is the reading at which it looks, as a share of full scale. `leans_on` gives what a
+    rise of 1 in each other sensor takes off the bias, where that is known. `duty` is how hard
+    each drive worked the sensor, judging by those others.
     """
 
     sensor: int
     reference: Reference
     bias: FloatArray
+    level: float
     leans_on: Mapping[int, float] = field(default_factory=dict)
     duty: FloatArray | None = None
 
 
 def witnesses(history: History, sensor: int, without: Collection[int] = ()) -> list[Witness]:
     """All that can be said of a sensor without the help of those in `without`."""
-    found = (
-        by_model(history, sensor, without),
-        *_by_neighbours(history, sensor, without),
-        _by_own_level(history, sensor),
-    )
+    found = [by_model(history, sensor, without)]
+    if _drives_repeat(history, sensor):
+        found += [*_by_neighbours(history, sensor, without), _by_own_level(history, sensor)]
     return [witness for witness in found if witness]
 
 
@@ -57,7 +58,18 @@ def by_model(history: History, sensor: int, without: Collection[int]) -> Witness
     is_misled = any(other in vouchers for other in without)
     if np.isnan(bias).all() or is_misled or not _knows_the_season(history, sensor, vouchers):
         return None
-    return Witness(sensor, "model", bias, duty=history.means[sensor] - bias)
+    level = _level(history, sensor, history.medians[sensor])
+    return Witness(sensor, "model", bias, level, duty=history.means[sensor] - bias)
+
+
+def _level(history: History, sensor: int, readings: FloatArray) -> float:
+    return float(np.nan_to_num(mean(readings) / (history.full_scales[sensor] or 1)))
+
+
+def _drives_repeat(history: History, sensor: int) -> bool:
+    """Where half of the other quantities never come back, as in a river, nor need this one."""
+    others = [i for i, one in enumerate(history.sensors) if i != sensor and not one.is_temperature]
+    return not others or history.wanders[others].mean() < 0.5
 
 
 def _by_neighbours(history: History, sensor: int, without: Collection[int]) -> list[Witness]:
@@ -86,16 +98,16 @@ def _by_neighbours(history: History, sensor: int, without: Collection[int]) -> l
     if np.nanvar(duty) > np.nanvar(expected - duty[:, None]):
         return []
     slopes = dict(zip(chosen, weights.tolist(), strict=False))
+    level = _level(history, sensor, history.medians[sensor])
+    end = mean(duty) + history.full_scales[sensor] - mean(means[-1])
     return [
-        Witness(sensor, "neighbours", percentile(errors, 50), slopes, duty),
-        Witness(sensor, "gain", _at_full_scale(errors, expected, mean(means[-1])), slopes, duty),
+        Witness(sensor, "neighbours", percentile(errors, 50), level, slopes, duty),
+        Witness(sensor, "gain", _line_at(end, errors, expected), 1, slopes, duty),
     ]
 
 
-def _at_full_scale(errors: FloatArray, expected: FloatArray, usual: FloatArray) -> FloatArray:
-    """Each drive's line through its errors, at the end of the range that is further from zero."""
-    ends = np.array([percentile(expected.ravel(), rank) for rank in _ENDS])
-    end = ends[np.argmax(np.abs(ends - mean(expected.ravel()) + usual))]
+def _line_at(end: FloatArray, errors: FloatArray, expected: FloatArray) -> FloatArray:
+    """Each drive's line through its errors, where the expected value is `end`."""
     moves, middle = expected - mean(expected)[:, None], percentile(errors, 50)[:, None]
     errors = np.clip(errors, middle - 1, middle + 1)
     slopes = mean(moves * errors) / (mean(moves**2) + _RIDGE)
@@ -149,11 +161,12 @@ def _by_own_level(history: History, sensor: int) -> Witness | None:
     enough = np.isfinite(levels).sum(axis=1) >= _FEWEST_ROWS
     if not enough.any():
         return None
-    floor, centre = (
-        np.where(enough, percentile(levels, p), np.nan) for p in (_REST_PERCENTILE, 50)
-    )
-    rests = (np.abs(levels - floor[:, None]) < _NEAR).mean(axis=1) >= _LEAST_RESTING
+    ranks = _REST_PERCENTILE, 50, 100 - _REST_PERCENTILE
+    floor, centre, top = (np.where(enough, percentile(levels, p), np.nan) for p in ranks)
+    near = _NEAR * (top - floor)
+    rests = (np.abs(levels - floor[:, None]) <= near[:, None]).mean(axis=1) >= _LEAST_RESTING
     if rests.sum() > enough.sum() / 2:
-        return Witness(sensor, "rest", np.where(rests, floor, np.nan))
+        floor[~rests] = np.nan
+        return Witness(sensor, "rest", floor, _level(history, sensor, floor))
     first_floor, first_centre = (np.median(a[enough][:_FIRST_DRIVES]) for a in (floor, centre))
-    return Witness(sensor, "centre", centre) if abs(first_centre) < -first_floor / 4 else None
+    return Witness(sensor, "centre", centre, 0) if abs(first_centre) < -first_floor / 4 else None
