@@ -8,13 +8,16 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 
 import unshaken
-from tests.fleets import write_van, write_worn_van
+from tests.fleets import van_columns, write_van, write_worn_van
 from tests.logs import write_log
 from unshaken.fleet import job, recipe, work
+from unshaken.fleet.records import Record
+from unshaken.models.file import ModelFile, save_model
 
 
 @pytest.fixture(autouse=True)
@@ -108,6 +111,59 @@ def test_a_second_run_does_only_what_has_changed(cli, logs, checked):
     assert (names, [vehicle["name"] for vehicle in document["vehicles"]]) == ([], ["red"])
     assert "c.csv" not in Path("logs/out/report.html").read_text()
     assert Path("logs/out/recordings/mine.html").exists()
+
+
+def test_a_log_that_changes_while_it_is_checked_is_checked_again(logs, monkeypatch):
+    log = logs / "red/a.csv"
+    whole = log.read_bytes()
+
+    def run(one):
+        log.write_bytes(whole[: whole.index(b"\n", len(whole) // 2)])
+        return job.run(one)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(work, "run", run)
+        unshaken.check_fleet(logs / "red", out="out")
+    log.write_bytes(whole)
+    fleet = unshaken.check_fleet(logs / "red", out="out")
+    assert (fleet.reused, next(fleet.recordings())["duration_s"]) == (1, pytest.approx(400, abs=1))
+
+
+def test_a_run_never_gives_the_results_of_another_into_the_same_folder(logs):
+    fleet = unshaken.check_fleet(logs, out="out")
+    shutil.rmtree("out")
+    unshaken.check_fleet(logs, out="out")
+    assert len(list(fleet.recordings())) == 3
+    unshaken.check_fleet(logs, out="out", settings=unshaken.Settings(ignore=("wheel A",)))
+    with pytest.raises(unshaken.UnshakenError, match="its own --out"):
+        next(fleet.recordings())
+
+
+def test_a_log_that_is_named_twice_belongs_to_one_vehicle(cli, logs):
+    deep = write_van(logs / "blue/winter/d.csv")
+    (logs / "blue/c.csv").unlink()
+    ran = cli("check", logs, deep, "--out", "out", "--json")
+    assert (ran.status, [r["source"] for r in ran.json["recordings"]].count(str(deep))) == (0, 2)
+    assert [vehicle["name"] for vehicle in ran.json["vehicles"]] == ["blue", "red"]
+
+
+def test_a_model_of_another_job_is_passed_over(logs):
+    save_model(logs / "red/rooms.model", ModelFile("presence", 1, {}, {}))
+    fleet = unshaken.check_fleet(logs)
+    assert (fleet.errors, [vehicle.model for vehicle in fleet.vehicles]) == ((), [None, None])
+
+
+def test_no_file_holds_a_position_unless_asked(cli):
+    for seed in range(2):
+        table = van_columns(seed)
+        table["Latitude"] = 48.7312 + np.cumsum(table["wheel A [km/h]"]) * 1e-9
+        write_log(Path(f"{seed}.csv"), table)
+    assert cli("check", ".", "--out", "out", "--positions").status == 0
+    assert any("48.731" in page.read_text() for page in Path("out/recordings").iterdir())
+    assert cli("check", ".", "--out", "out").status == 0
+    assert not [p for p in Path("out").rglob("*.*") if p.is_file() and b"48.731" in p.read_bytes()]
+    for file in Path("out/.records").iterdir():
+        assert "Latitude" not in Record.unpacked(file.read_bytes()).sketch.sensors
 
 
 def test_whatever_decides_a_result_is_in_its_key(tmp_path, monkeypatch):
@@ -204,7 +260,7 @@ def test_one_log_needs_neither_the_fleet_nor_a_pool(logs):
     script = (
         "import sys\nfrom unshaken.cli.main import main\n"
         "main(['check', 'logs/red/a.csv'], standalone_mode=False)\n"
-        "sys.exit(' '.join({'unshaken.fleet', 'joblib', 'distributed'} & set(sys.modules)) or 0)"
+        "sys.exit(' '.join({'unshaken.fleet', 'distributed'} & set(sys.modules)) or 0)"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

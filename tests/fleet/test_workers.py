@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from multiprocessing.connection import Connection
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import psutil
@@ -14,6 +14,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import unshaken
+from tests.dying import answer_or_die, check_or_die
 from tests.fleets import write_van
 from unshaken.fleet import cluster, job, work
 from unshaken.fleet.local import processes
@@ -23,25 +24,26 @@ PATIENCE_S = 120
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_S
     while not condition():
-        assert time.monotonic() < deadline
         time.sleep(0.02)
 
 
-def deadly():
-    """A job that dies of `poison.csv` always, and of the first log once. It is sent by value."""
-    real = job.run
+@contextmanager
+def deadline():
+    """Fails what hangs, and again whatever hangs in cleaning up after it."""
+    handler = signal.signal(signal.SIGALRM, lambda *_: pytest.fail("it hangs"))
+    signal.setitimer(signal.ITIMER_REAL, PATIENCE_S, PATIENCE_S / 10)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, handler)
 
-    def run(one):
-        outcome = real(one)  # Dask does not replace a worker that dies as it starts
-        died = one.folder / "died"
-        if "poison" in one.source or not died.exists():
-            died.touch()
-            os.kill(os.getpid(), signal.SIGKILL)
-        return outcome
 
-    return run
+@pytest.fixture(autouse=True)
+def _in_time():
+    with deadline():
+        yield
 
 
 @pytest.fixture
@@ -58,31 +60,29 @@ def dask(tmp_path_factory):
     import dask
 
     folder = tmp_path_factory.mktemp("dask")
-    with (
-        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
-        LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-            worker_dashboard_address="127.0.0.1:0",
-            local_directory=str(folder),
-            silence_logs=100,
-        ) as workers,
-        Client(workers) as client,
-    ):
+    with ExitStack() as stack:
+        stack.enter_context(dask.config.set({"distributed.scheduler.allowed-failures": 0}))
+        with deadline():
+            workers = LocalCluster(
+                n_workers=2,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address="127.0.0.1:0",
+                worker_dashboard_address="127.0.0.1:0",
+                local_directory=str(folder),
+                silence_logs=100,
+            )
+            client = stack.enter_context(Client(stack.enter_context(workers)))
         yield client
+        with deadline():
+            stack.close()
 
 
 @pytest.mark.parametrize("where", ["processes", "cluster"])
-def test_a_killed_worker_costs_at_most_the_log_that_killed_it(
-    cli, logs, monkeypatch, request, where
-):
+def test_a_killed_worker_costs_at_most_the_log_that_killed_it(cli, logs, monkeypatch, dask, where):
     here = cli("check", logs, "--no-report", "--json")
-    options = ["--jobs", 2]
-    if where == "cluster":
-        options = ["--scheduler", request.getfixturevalue("dask").scheduler.address]
-    monkeypatch.setattr(work, "run", deadly())
+    options = ["--scheduler", dask.scheduler.address] if where == "cluster" else ["--jobs", 2]
+    monkeypatch.setattr(work, "run", check_or_die)
     ran = cli("check", logs, "--out", "out", "--json", *options)
     assert [error["source"] for error in ran.json["errors"]] == ["logs/poison.csv"], ran.err
     assert (ran.status, ran.json["recordings"]) == (2, here.json["recordings"][:3])
@@ -132,17 +132,8 @@ def test_a_cluster_without_workers_or_scheduler_gets_one_line(cli, logs, monkeyp
 
 
 def test_a_worker_that_dies_halfway_through_its_answer_is_noticed():
-    def answer(text):
-        def send_half(self, message):
-            os.write(self.fileno(), bytes(message)[: len(message) // 2])
-            os.kill(os.getpid(), signal.SIGKILL)
-
-        if text == "cut off":
-            Connection._send = send_half
-        return text
-
     with processes(2) as workers:
-        answers = dict(run_all(answer, ["cut off", "whole"], workers))
+        answers = dict(run_all(answer_or_die, ["cut off", "whole"], workers))
     assert answers == {"cut off": None, "whole": "whole"}
 
 
@@ -161,17 +152,22 @@ def test_only_a_few_items_are_taken_ahead():
     assert done == 199
 
 
-def test_ctrl_c_leaves_no_process_and_no_broken_file_and_the_next_run_resumes(cli, monkeypatch):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_run_leaves_no_process_and_the_next_resumes(cli, monkeypatch, stop):
     for seed in range(30):
         write_van(Path(f"logs/{seed}.csv"), seed, readings=100, only="wheel A")
     words = [sys.executable, "-m", "unshaken", "check", "logs", "--out", "out", "--jobs", "2"]
+    monkeypatch.setenv("TMPDIR", str(Path.cwd()))
     command = subprocess.Popen(words, stderr=subprocess.PIPE, text=True, start_new_session=True)
     wait_until(lambda: any(Path("out").glob(".records/[!.]*")))
     children = psutil.Process(command.pid).children(recursive=True)
-    os.killpg(command.pid, signal.SIGINT)
-    said = command.communicate(timeout=PATIENCE_S)[1].splitlines()
-    assert [line for line in said if "Compiling" not in line] == ["error: interrupted"]
-    assert command.returncode == 130
+    os.killpg(command.pid, stop)
+    said = [line for line in command.communicate()[1].splitlines() if "Compiling" not in line]
+    if stop == signal.SIGINT:
+        assert (command.returncode, said) == (130, ["error: interrupted"])
+        assert not [*Path("out").rglob(".partial*"), *Path().glob("unshaken-*")]
+    else:
+        assert (command.returncode, said) == (-stop, [])
 
     def has_ended(child):
         try:
@@ -180,8 +176,7 @@ def test_ctrl_c_leaves_no_process_and_no_broken_file_and_the_next_run_resumes(cl
             return True
 
     wait_until(lambda: all(map(has_ended, children)))
-    assert not list(Path("out").rglob(".partial*"))
-    kept = len(list(Path("out/.records").iterdir()))
+    kept = len(list(Path("out").glob(".records/[!.]*")))
     monkeypatch.setattr(work, "_MOST_LOGS_HERE", 100)
     fleet = unshaken.check_fleet("logs", out="out")
     assert (fleet.reused, len(fleet.entries)) == (kept, 30)

@@ -1,6 +1,7 @@
 """Telling whether a file is the one that it was, or the one that another machine has."""
 
 import hashlib
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,11 +14,11 @@ def stamp(path: Path) -> list[int] | None:
         found = [file.stat() for file in _files(path)]
     except OSError:
         return None
-    return [n for s in found for n in (s.st_size, s.st_mtime_ns, s.st_ctime_ns)] or None
+    return [n for s in found for n in (s.st_size, s.st_ino, s.st_mtime_ns, s.st_ctime_ns)] or None
 
 
 def size(path: Path) -> int:
-    return sum((stamp(path) or [])[::3])
+    return sum((stamp(path) or [])[::4])
 
 
 def digest(path: Path, *, quick: bool = False) -> str | None:
@@ -27,6 +28,7 @@ def digest(path: Path, *, quick: bool = False) -> str | None:
         if not (files := _files(path)):
             return None
         for file in files:
+            whole.update(os.fsencode(file.relative_to(path)))
             with file.open("rb") as stream:
                 if quick and (length := file.stat().st_size) > 2 * _SAMPLE_BYTES:
                     whole.update(b"%d" % length + stream.read(_SAMPLE_BYTES))

@@ -3,6 +3,7 @@
 import json
 import weakref
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -41,6 +42,11 @@ class Record:
     def sketch(self) -> Sketch:
         return Sketch.from_document(json.loads(self.sketch_text))
 
+    @property
+    def checksum(self) -> int:
+        """Of the result alone, which is the same whichever run made it."""
+        return zlib.crc32(self.sketch_text.encode(), zlib.crc32(self.document.encode()))
+
     def packed(self) -> bytes:
         body = "\n".join((json.dumps(self.head), self.document, self.sketch_text)).encode()
         return _seal(body) + b"\n" + body
@@ -65,6 +71,7 @@ class Records:
         self.failure: str | None = None
         self._spool = SpooledTemporaryFile(_SPOOLED_BYTES)  # noqa: SIM115 (results outlive a block)
         self._spooled: dict[str, tuple[int, int]] = {}
+        self._checksums: dict[str, int] = {}
         weakref.finalize(self, self._spool.close)
 
     def earlier(self, source: str) -> Record | None:
@@ -74,18 +81,25 @@ class Records:
         record_file, page = _files(self._out, source)
         try:
             record = Record.unpacked(record_file.read_bytes())
-            return record if record and page.stat().st_size == record.head["page_bytes"] else None
+            is_whole = record and page.stat().st_size == record.head["page_bytes"]
         except OSError:
             return None
+        return record if is_whole else None
+
+    def adopt(self, source: str, record: Record) -> None:
+        """Make it this run's result, so that another run's cannot pass for it."""
+        self._checksums[source] = record.checksum
 
     def keep(self, source: str, record: Record, page: str | None = None) -> None:
-        """The report goes first, so that no record ever stands for a missing one."""
+        """The record goes last, so that none ever stands for a missing report or another's."""
         if self._out and not self.failure:
             record_file, page_file = _files(self._out, source)
             try:
                 if page is not None:
+                    with suppress(OSError):
+                        record_file.unlink()
                     write_text(page_file, page)
-                    record.head["page_bytes"] = page_file.stat().st_size
+                    record.head["page_bytes"] = len(page.encode(errors="backslashreplace"))
                 with atomic_write(record_file) as scratch:
                     scratch.write_bytes(record.packed())
                 return
@@ -100,8 +114,11 @@ class Records:
             record = Record.unpacked(self._spool.read(length))
         else:
             record = self.earlier(source)
-        if record is None:
-            raise UnshakenError(f"the result of {source} was changed or removed; check it again")
+        if record is None or record.checksum != self._checksums[source]:
+            raise UnshakenError(
+                f"the result of {source} in {self._out} was replaced or removed meanwhile; "
+                "give each run its own --out"
+            )
         return record
 
 

@@ -3,7 +3,8 @@
 import re
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from unshaken.models.file import load_model
 from unshaken.workflows.settings import Settings
 
 OWN_SETTINGS = "unshaken.toml"
+_OTHER_JOBS = "shocks", "diagnose", "presence", "vision"
 
 
 @dataclass
@@ -34,13 +36,11 @@ class Garage:
         if self.how == "file":
             return given, None
         own_wins, recipe = self.how == "subfolder", given
-        models = sorted(path for path in self.folder.glob("[!.]*.model") if path.is_file())
-        for_shocks = [path for path in models if _is_for_shocks(path)]
+        jobs = {path: _job_of(path) for path in self.folder.glob("[!.]*.model") if path.is_file()}
         if own_wins or not given.model:
-            own = _only([path for path in models if path not in for_shocks])
-            recipe = replace(recipe, model=own or given.model)
+            recipe = replace(recipe, model=_only("faults", jobs) or given.model)
         if own_wins or not given.shock_model:
-            recipe = replace(recipe, shock_model=_only(for_shocks) or given.shock_model)
+            recipe = replace(recipe, shock_model=_only("shocks", jobs) or given.shock_model)
         settings = self.folder / OWN_SETTINGS
         if settings.is_file() and (own_wins or given.settings == Settings()):
             return replace(recipe, settings=Settings.load(settings)), settings
@@ -48,9 +48,10 @@ class Garage:
 
 
 def find_vehicles(paths: Sequence[Path]) -> tuple[list[str], list[Garage]]:
-    """Every log, in the order of `paths`, and the vehicles that they belong to."""
+    """Every log, in the order of `paths`, and the vehicles. One named twice stays in its first."""
     sources: list[str] = []
     garages: dict[Path, Garage] = {}
+    first_homes: dict[str, Path] = {}
     for path in paths:
         logs = find_recordings(path) if path.is_dir() and not is_recording_folder(path) else []
         # A folder with no log in it stays, so that reading it says what is wrong.
@@ -58,10 +59,11 @@ def find_vehicles(paths: Sequence[Path]) -> tuple[list[str], list[Garage]]:
             ((log, *_home(log, path)) for log in logs) if logs else [(path, path.parent, "file")]
         )
         for log, folder, how in homes:
-            garage = garages.setdefault(folder, Garage(folder, how))
-            garage.how = how if garage.how == "file" else garage.how
             sources.append(str(log))
-            garage.sources.append(sources[-1])
+            if first_homes.setdefault(sources[-1], folder) == folder:
+                garage = garages.setdefault(folder, Garage(folder, how))
+                garage.how = how if garage.how == "file" else garage.how
+                garage.sources.append(sources[-1])
     _name(list(garages.values()))
     return sources, list(garages.values())
 
@@ -83,16 +85,17 @@ def _name(garages: list[Garage]) -> None:
         garage.name = name if name and counts[name] == 1 else str(garage.folder)
 
 
-def _only(models: list[Path]) -> Path | None:
+def _only(job: str, jobs: Mapping[Path, str]) -> Path | None:
+    models = sorted(path for path in jobs if jobs[path] == job)
     if len(models) > 1:
         names = " and ".join(model.name for model in models)
         raise InputError(f"{models[0].parent} has the models {names}; keep one of them there")
     return models[0] if models else None
 
 
-def _is_for_shocks(path: Path) -> bool:
-    """Any other file is taken for a fault model, so that loading it says what is wrong."""
-    try:
-        return load_model(path, lambda _: True, job="shocks", newest_version=sys.maxsize)
-    except InputError:
-        return False
+def _job_of(model: Path) -> str:
+    """A damaged file is taken for a fault model, so that loading it says what is wrong."""
+    for job in _OTHER_JOBS:
+        with suppress(InputError):
+            return load_model(model, lambda file: file.job, job=job, newest_version=sys.maxsize)
+    return "faults"

@@ -85,7 +85,6 @@ class Work:
                     notes.add(note)
 
     def _job(self, source: str, plan: Plan, is_remote: bool = False) -> Job:
-        # Taken before the log is read, so that one which grows meanwhile is done again next time.
         now = _stamp(source)
         content = digest(Path(source)) if now and (self.wants_pages or is_remote) else None
         self._seen[source] = {"key": plan.key, "stamp": now, "digest": content}
@@ -94,6 +93,8 @@ class Work:
 
     def _settle(self, source: str, outcome: Outcome) -> None:
         seen = self._seen.pop(source)
+        if seen["stamp"] != _stamp(source):  # it changed meanwhile, so never reuse this
+            seen.update(stamp=None, digest="")
         if outcome.record:
             outcome.record.head.update(seen, warnings=outcome.warnings)
             self.records.keep(source, outcome.record, outcome.page)
@@ -102,6 +103,7 @@ class Work:
             self.errors[source], self.warnings[source] = str(outcome.error), outcome.warnings
 
     def _note(self, source: str, record: Record) -> None:
+        self.records.adopt(source, record)
         self.entries[source] = record.entry
         if record.head["warnings"]:
             self.warnings[source] = record.head["warnings"]

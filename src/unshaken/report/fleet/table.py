@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from unshaken.core.files import atomic_write
@@ -26,7 +26,6 @@ def write_table(
 ) -> None:
     """`recordings` are JSON documents, each after its vehicle's name. None is kept in memory."""
     import polars as pl
-    from polars.io.plugins import register_io_source
 
     groups = (
         (_TEXT, pl.String()),
@@ -36,18 +35,13 @@ def write_table(
         ("evidence", pl.String()),
     )
     schema = {name: kind for names, kind in groups for name in names.split()}
-    rows = _rows(recordings, vehicles)
-
-    def batches(*_: object) -> Iterator[pl.DataFrame]:
-        # A file's name need not be valid Unicode, which the table's text must be.
-        lines = (json.dumps(row, ensure_ascii=False).encode(errors="replace") for row in rows)
-        while batch := b"\n".join(islice(lines, _ROWS_A_GROUP)):
-            yield pl.read_ndjson(batch, schema=schema)
-
-    with atomic_write(folder / TABLE) as scratch:
+    with atomic_write(folder / TABLE) as scratch, TemporaryFile(dir=folder) as lines:
+        for row in _rows(recordings, vehicles):
+            # A file's name need not be valid Unicode, which the table's text must be.
+            lines.write(json.dumps(row, ensure_ascii=False).encode(errors="replace") + b"\n")
+        lines.seek(0)
         try:
-            table = register_io_source(batches, schema=schema)
-            table.sink_parquet(scratch, row_group_size=_ROWS_A_GROUP)
+            pl.scan_ndjson(lines, schema=schema).sink_parquet(scratch, row_group_size=_ROWS_A_GROUP)
         except pl.exceptions.ComputeError as error:  # how it reports a full disk
             raise OSError(error) from error
 
