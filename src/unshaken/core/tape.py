@@ -7,18 +7,34 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unshaken.core.arrays import FloatArray
+from unshaken.core.arrays import FloatArray, as_signal
 from unshaken.core.channel import Channel
 from unshaken.core.timebase import TimeBase
 
+# A full store grows by this factor: doubling would hold twice what a fast stream needs.
+_GROWTH = 1.25
 # After a drop, room is kept for as much as there was, up to this many times what is left.
 _MOST_ROOM = 8
+
+
+def copied(channels: Iterable[Channel]) -> list[Channel]:
+    """Safe to keep while the caller fills its buffers again. Those of one clock still share it."""
+    times: dict[TimeBase | None, TimeBase | None] = {None: None}
+    copies = []
+    for channel in channels:
+        if (time := channel.time) is not None and time not in times:
+            stamps = time.stamps if time.stamps is None else as_signal(time.stamps.copy())
+            times[time] = replace(time, stamps=stamps)
+        copies.append(
+            Channel(channel.name, channel.values.copy(), channel.unit, times[time], channel.role)
+        )
+    return copies
 
 
 class Backlog:
     """An array to append to and drop from, in constant time per value. Its views stay valid.
 
-    The first array is kept as it is, so a whole file is never copied.
+    The first array is kept as it is, so a whole file is never copied; see `copied`.
     """
 
     def __init__(self, values: FloatArray | None = None) -> None:
@@ -34,14 +50,14 @@ class Backlog:
             self._store, self._first, self._stop = values, 0, len(values)
         elif count := len(values):
             if self._stop + count > len(self._store):
-                self._move(2 * len(self) + count)
+                self._move(math.ceil(_GROWTH * len(self)) + count)
             self._store[self._stop : self._stop + count] = values
             self._stop += count
 
     def drop(self, count: int) -> None:
         self._first = min(self._first + count, self._stop)
         if self._first > len(self):
-            self._move(min(self._stop * 5 // 4, _MOST_ROOM * len(self)))
+            self._move(min(math.ceil(_GROWTH * self._stop), _MOST_ROOM * len(self)))
 
     def _move(self, size: int) -> None:
         store, count = np.empty(size), len(self)

@@ -42,7 +42,7 @@ class Apprentice:
         self._beyond: dict[str, tuple[float, float]] = {}
 
     @property
-    def is_bewildered(self) -> bool:
+    def is_in_new_state(self) -> bool:
         """Whether the machine is in a state that has yet to be learned."""
         lately = (
             self._now_s - at_s <= _RECENT_TICKS * self._ticks_s.get(name, math.inf)
@@ -80,7 +80,7 @@ class Apprentice:
             is_due = has_news or is_behind or (ended and bool(self._came_s))
         else:
             is_warm = any(self._now_s - at_s >= self._warm_up_s for at_s in self._came_s.values())
-            rest_s = self._warm_up_s / (4 if self.is_bewildered else 1)
+            rest_s = self._warm_up_s / (4 if self.is_in_new_state else 1)
             is_due = rested_s >= rest_s and (
                 is_warm or has_news or (bool(self._ranges) and self._history.has_doubled)
             )

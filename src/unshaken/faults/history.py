@@ -9,8 +9,7 @@ import numpy as np
 
 from unshaken.core.channel import Channel
 from unshaken.core.findings import Fault
-from unshaken.core.tape import Table, Tape
-from unshaken.core.timebase import TimeBase
+from unshaken.core.tape import Table, Tape, copied
 from unshaken.faults.screening import MIN_SAMPLES
 
 # The latest rows cover all that awaits its verdict. Older ones leave a piece at a time.
@@ -109,11 +108,7 @@ class History:
             table.drop(rows)
 
     def _keep(self, table: Table, rows: int, faults: list[Fault]) -> None:
-        pieces, own = self._pieces[table], table.time.sliced(slice(rows))
-        time = TimeBase.stamped(own.seconds.copy(), name=own.name)
-        copies = (
-            replace(c, values=c.values.copy(), time=time) for c in table.channels(slice(rows))
-        )
+        pieces, copies = self._pieces[table], copied(table.channels(slice(rows)))
         pieces.append([_blanked(channel, faults) for channel in copies])
         affordable = _MOST_VALUES // (rows * len(self._recent.table_of))
         if len(pieces) > min(max(affordable, 1), _MOST_PIECES):

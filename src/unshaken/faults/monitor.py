@@ -6,6 +6,7 @@ from dataclasses import replace
 from unshaken.core.channel import Channel
 from unshaken.core.findings import Fault, Findings, Forecast, NotEvaluated
 from unshaken.core.recording import Recording
+from unshaken.core.tape import copied
 from unshaken.core.threads import one_thread_per_product
 from unshaken.faults.default.model import FaultModel
 from unshaken.faults.following import Follower
@@ -45,7 +46,8 @@ class Monitor:
 
     def update(self, chunk: Recording) -> list[Fault]:
         """Take more samples, and return the faults that are new. Their ends may still move."""
-        closed, still_open = self._advance(chunk, ended=False), self._follower.open
+        kept = chunk.with_channels(copied(chunk))
+        closed, still_open = self._advance(kept, ended=False), self._follower.open
         found = [*map(self._follower.sized, closed), *still_open]
         new = [fault for fault in found if (fault.channel, fault.start_s) not in self._announced]
         self._announced = {(fault.channel, fault.start_s) for fault in still_open}

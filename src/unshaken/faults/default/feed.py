@@ -1,7 +1,8 @@
 """Collecting a lane's samples as they arrive, and cutting stretches of ticks from them."""
 
 import math
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,7 +10,8 @@ import numpy as np
 
 from unshaken.core.arrays import FloatArray, IntArray
 from unshaken.core.channel import Channel
-from unshaken.core.tape import Table, Tape
+from unshaken.core.tape import Sorter, Table, Tape
+from unshaken.core.timebase import TimeBase
 from unshaken.faults.default.lanes import Lane
 from unshaken.faults.traits import Traits
 
@@ -20,7 +22,7 @@ LAG_S = 10.0
 
 
 class Samples(NamedTuple):
-    """One channel's fresh readings. Those of tick `t` are `bounds[t]` to `bounds[t + 1]`."""
+    """Views of a channel's fresh readings. Tick `t` has those from `bounds[t]` to the next."""
 
     values: FloatArray
     seconds: FloatArray
@@ -45,6 +47,22 @@ class Stretch:
         return len(self.seconds)
 
 
+class _Thinner:
+    """Keeps one row in so many of each channel in `holds`, counted from its clock's first."""
+
+    def __init__(self, holds: Mapping[str, int]) -> None:
+        self.holds, self._sorter, self._received = holds, Sorter(), Counter[int]()
+
+    def thinned(self, chunk: Iterable[Channel]) -> Iterator[Channel]:
+        for table, time, channels in self._sorter.sort(c for c in chunk if c.name in self.holds):
+            for hold in {self.holds[channel.name] for channel in channels}:
+                rows = np.arange(-self._received[table] % hold, time.count, hold)
+                kept = TimeBase.stamped(time.at(rows), name=time.name)
+                own = (c for c in channels if self.holds[c.name] == hold)
+                yield from (replace(c, values=c.values[rows], time=kept) for c in own)
+            self._received[table] += time.count
+
+
 class Feed:
     """A lane's samples. What `cut` returns does not depend on how they were split into chunks.
 
@@ -53,12 +71,16 @@ class Feed:
 
     def __init__(self, lane: Lane) -> None:
         self.lane = lane
-        self._names = {traits.name for traits in lane.channels}
+        # A slow lane waits hours for its block, too long to keep all of a fast context.
+        held = () if lane.rows_per_tick else (t for t in lane.context if t.hold > 1)
+        self._thinner = _Thinner({traits.name: traits.hold for traits in held})
+        self._whole = {traits.name for traits in lane.channels} - self._thinner.holds.keys()
         self._tape, self._origin_s = Tape(), 0.0
 
     def push(self, chunk: Iterable[Channel]) -> None:
-        is_first = not self._tape.tables
-        self._tape.append(channel for channel in chunk if channel.name in self._names)
+        is_first, channels = not self._tape.tables, list(chunk)
+        whole = (channel for channel in channels if channel.name in self._whole)
+        self._tape.append([*whole, *self._thinner.thinned(channels)])
         if is_first:  # a stream's clock may start before zero, but ticks may not
             self._origin_s = min([0.0, *(table.time.start_s for table in self._tape.tables)])
         if self.lane.rows_per_tick and len(self._tape.tables) > 1:
@@ -116,10 +138,11 @@ class Feed:
             if table is None:
                 samples.append(Samples(np.empty(0), np.empty(0), np.zeros_like(ticks)))
                 continue
-            if (table, traits.hold) not in shared:
-                shared[table, traits.hold] = _fresh_rows(table, traits.hold, edges[table])
-            rows, seconds, bounds = shared[table, traits.hold]
-            values = table.columns[traits.name].values[rows].copy()
+            hold = traits.hold if traits.name in self._whole else 1
+            if (table, hold) not in shared:
+                shared[table, hold] = _fresh_rows(table, hold, edges[table])
+            rows, seconds, bounds = shared[table, hold]
+            values = table.columns[traits.name].values[rows]
             samples.append(_without_missing(traits, Samples(values, seconds, bounds)))
         seconds = self._origin_s + (ticks[:-1] + 0.5 - _PHASE) * self.lane.tick_s
         if self.lane.rows_per_tick:
@@ -142,7 +165,7 @@ def _fresh_rows(table: Table, hold: int, edges: IntArray) -> tuple[slice, FloatA
     """One row in every `hold`, their times, and where each tick begins among them."""
     first = edges[0] + (-edges[0] - table.dropped) % hold
     rows, stamps = slice(first, edges[-1], hold), table.time.stamps
-    seconds = table.time.at(np.r_[rows]) if stamps is None else stamps[rows].copy()
+    seconds = table.time.at(np.r_[rows]) if stamps is None else stamps[rows]
     return rows, seconds, (edges - first + hold - 1) // hold
 
 

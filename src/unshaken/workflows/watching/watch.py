@@ -14,10 +14,10 @@ from unshaken.faults.apprentice import Apprentice
 from unshaken.faults.following import Follower
 from unshaken.shocks.following import ShockFollower, ShockNews
 from unshaken.workflows.settings import Settings
-from unshaken.workflows.watching.bulletin import Bulletin
-from unshaken.workflows.watching.crew import TOO_LITTLE, Crew
-from unshaken.workflows.watching.intake import Intake
+from unshaken.workflows.watching.changes import Changes
+from unshaken.workflows.watching.model_watch import TOO_LITTLE, ModelWatch
 from unshaken.workflows.watching.news import Alert, News, SensorState
+from unshaken.workflows.watching.preparing import Preparer
 from unshaken.workflows.watching.routing import Router
 from unshaken.workflows.watching.silence import LEAST_SILENCE_S, Silences
 
@@ -30,7 +30,7 @@ class Watch:
 
     With a `model`, the closed faults and the last forecasts are those of `check`, however the
     stream is cut. Without one it learns from the first `warm_up_s`, and again as it sees more.
-    Memory is bounded. Call it from one thread at a time.
+    Memory is bounded, and a chunk is copied. Call it from one thread at a time.
 
     >>> watch = Watch("car.model")
     >>> for chunk in chunks:
@@ -51,12 +51,12 @@ class Watch:
         rules = Settings.load(settings) if isinstance(settings, _PATH) else settings or Settings()
         model = faults.load(model) if isinstance(model, _PATH) else model
         shock_model = shocks.load(shock_model) if isinstance(shock_model, _PATH) else shock_model
-        self._intake, self._bulletin = Intake(rules), Bulletin(rules)
-        apprentice = Apprentice(self._intake.limits, warm_up_s)
-        self._crews, self._router = [Crew(apprentice.follower, apprentice)], None
+        self._preparer, self._changes = Preparer(rules), Changes(rules)
+        apprentice = Apprentice(self._preparer.limits, warm_up_s)
+        self._models, self._router = [ModelWatch(apprentice.follower, apprentice)], None
         if model is not None:
-            follower = Follower(model, self._intake.limits)
-            self._crews.insert(0, Crew(follower))
+            follower = Follower(model, self._preparer.limits)
+            self._models.insert(0, ModelWatch(follower))
             self._router = Router(follower.model, warm_up_s)
         self._shocks = ShockFollower(shock_model, axis, warm_up_s)
         self._silences, self._warm_up_s = Silences(), warm_up_s
@@ -66,7 +66,7 @@ class Watch:
     @property
     def look_ahead_s(self) -> dict[str, float]:
         """The longest that each kind of news waits, in the stream's time, as far as is known."""
-        glances = [own for crew in self._crews for own in crew.glances]
+        glances = [own for model in self._models for own in model.glances]
         found = {"dropouts": LEAST_SILENCE_S}
         if glances:
             found["early faults"] = max(own.look_ahead_s for own in glances)
@@ -80,17 +80,17 @@ class Watch:
     @property
     def sensors(self) -> tuple[SensorState, ...]:
         """How each channel is now."""
-        return tuple(self._bulletin.states.values())
+        return tuple(self._changes.states.values())
 
     @property
     def alerts(self) -> tuple[Alert, ...]:
         """The faults that are early or open now."""
-        return tuple(self._bulletin.desk.alerts)
+        return tuple(self._changes.tracker.alerts)
 
     @property
     def forecasts(self) -> tuple[Forecast, ...]:
         """The forecasts that hold now."""
-        return tuple(self._bulletin.forecasts.values())
+        return tuple(self._changes.forecasts.values())
 
     def update(self, chunk: Recording | None = None, *, now_s: float | None = None) -> News:
         """Take more samples, of any of the channels, and return what is new.
@@ -106,69 +106,69 @@ class Watch:
     def _advance(self, chunk: Recording | None, now_s: float | None, *, ended: bool) -> News:
         if self._has_ended:
             raise InputError("the watch has finished; start another")
-        channels = self._intake.take(chunk) if chunk is not None else []
+        channels = self._preparer.take(chunk) if chunk is not None else []
         self._has_ended = ended
         self._silences.take(channels, now_s)
         closed, spells = self._judge(channels, ended)
-        certain = [] if ended else [fault for crew in self._crews for fault in crew.follower.open]
-        sensors = {n: t for crew in self._crews for n, t in crew.follower.sensors.items()}
+        certain = [] if ended else [f for model in self._models for f in model.follower.open]
+        sensors = {n: t for model in self._models for n, t in model.follower.sensors.items()}
         silent = self._silences.dropouts(sensors)
-        early = [] if ended else [*silent, *(f for crew in self._crews for f in crew.early)]
+        early = [] if ended else [*silent, *(f for model in self._models for f in model.early)]
         ride = ShockNews()
         self._shocks.take(channels, closed, ride)
         now_s = math.inf if ended else self._silences.now_s
         self._shocks.advance(now_s, self._settled_s, certain, early, ride)
 
-        bulletin = self._bulletin
-        bulletin.source = self._intake.source
-        bulletin.add_faults(closed, certain, early)
-        bulletin.add_shocks(ride.shocks)
-        bulletin.add_notes((*ride.not_evaluated, *spells), ride.assumptions)
-        troubles = [(f.channel, f.start_s) for f in (*certain, *silent)], len(self._intake.names)
-        if closed or troubles != self._troubles or any(crew.has_news for crew in self._crews):
+        changes = self._changes
+        changes.source = self._preparer.source
+        changes.add_faults(closed, certain, early)
+        changes.add_shocks(ride.shocks)
+        changes.add_notes((*ride.not_evaluated, *spells), ride.assumptions)
+        troubles = [(f.channel, f.start_s) for f in (*certain, *silent)], len(self._preparer.names)
+        if closed or troubles != self._troubles or any(model.has_news for model in self._models):
             self._troubles = troubles
             self._review(silent, ended)
-        return bulletin.news()
+        return changes.news()
 
     def _judge(
         self, channels: list[Channel], ended: bool
     ) -> tuple[list[Fault], list[NotEvaluated]]:
         shares = self._router.route(channels, ended=ended) if self._router else (channels,)
         closed, spells = list[Fault](), list[NotEvaluated]()
-        for crew, share in zip(self._crews, shares, strict=True):
+        for model, share in zip(self._models, shares, strict=True):
             if share or ended:
-                found, unfamiliar = crew.advance(share, ended=ended)
+                found, unfamiliar = model.advance(share, ended=ended)
                 closed, spells = closed + found, spells + unfamiliar
             else:
-                crew.has_news = False
+                model.has_news = False
         return closed, spells
 
     def _settled_s(self, name: str) -> float:
         """A channel that nobody judges yet may still turn out to have been faulty."""
-        known = (at_s for crew in self._crews if (at_s := crew.settled_s(name)) is not None)
+        known = (at_s for model in self._models if (at_s := model.settled_s(name)) is not None)
         return next(known, self._silences.now_s - self._warm_up_s)
 
     def _review(self, silent: Iterable[Fault], ended: bool) -> None:
         """Bring each channel's state and forecast up to date."""
-        intake, crews = self._intake, self._crews
-        routed = {name: crew for crew in crews for name in crew.follower.units}
-        states = {name: SensorState(name, "learning", None, TOO_LITTLE) for name in intake.names}
-        lasting = [NotEvaluated(name, why) for name, why in intake.left_out.items()]
-        for crew in crews:
-            for state in crew.states():
+        preparer, models = self._preparer, self._models
+        routed = {name: model for model in models for name in model.follower.units}
+        states = {name: SensorState(name, "learning", None, TOO_LITTLE) for name in preparer.names}
+        lasting = [NotEvaluated(name, why) for name, why in preparer.left_out.items()]
+        for model in models:
+            for state in model.states():
                 name = state.channel
-                is_absent = name not in intake.names
-                if routed.get(name) is crew or is_absent:
+                is_absent = name not in preparer.names
+                if routed.get(name) is model or is_absent:
                     states[name] = state
                     is_final = ended or not (is_absent or state.condition == "learning")
-                    if is_final and not crew.follower.is_judged(name):
+                    if is_final and not model.follower.is_judged(name):
                         lasting.append(NotEvaluated(name, state.reason))
         for name in (name for fault in silent for name in fault.affected):
             states[name] = SensorState(name, "silent", None, "its readings have stopped")
-        for name, why in intake.left_out.items():
+        for name, why in preparer.left_out.items():
             states[name] = SensorState(name, "not_evaluated", None, why)
-        self._bulletin.add_states(states.values())
-        self._bulletin.add_forecasts([f for crew in crews for f in crew.forecasts], exact=ended)
-        said = [*intake.assumptions, *(s for crew in crews for s in crew.follower.conversions())]
+        self._changes.add_states(states.values())
+        self._changes.add_forecasts([f for model in models for f in model.forecasts], exact=ended)
+        said = [*preparer.assumptions, *(s for m in models for s in m.follower.conversions())]
         said += self._router.strangers.values() if self._router else ()
-        self._bulletin.add_notes(lasting, said)
+        self._changes.add_notes(lasting, said)

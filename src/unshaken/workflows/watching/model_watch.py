@@ -15,7 +15,7 @@ TOO_LITTLE = "too little of it has been seen"
 _NEW_STATE = "the machine is in a state that has yet to be learned"
 
 
-class Crew:
+class ModelWatch:
     """The follower of a given model, or that of an `apprentice`, with a glance at each lane.
 
     `has_news` says that the last `advance` may have changed some sensor's state.
@@ -24,7 +24,7 @@ class Crew:
     def __init__(self, follower: Follower, apprentice: Apprentice | None = None) -> None:
         self.follower, self._apprentice = follower, apprentice
         self.glances = [Glances(lane) for lane in follower.lanes]
-        self.has_news = self._is_bewildered = False
+        self.has_news = self._is_in_new_state = False
         self.forecasts: list[Forecast] = []
         self._final: list[Fault] = []
 
@@ -47,8 +47,8 @@ class Crew:
         closed, spells = follower.advance(ended=ended)
         if apprentice:
             apprentice.note(closed)
-            self.has_news |= self._is_bewildered != apprentice.is_bewildered
-            self._is_bewildered = apprentice.is_bewildered
+            self.has_news |= self._is_in_new_state != apprentice.is_in_new_state
+            self._is_in_new_state = apprentice.is_in_new_state
         if ended:
             self._final = [fault for fault in closed if fault.misreads]
         self._glance(ended)
@@ -75,11 +75,11 @@ class Crew:
 
     def _glance(self, ended: bool) -> None:
         for glances in self.glances:
-            if ended or (glances.is_due and not self._is_bewildered):
+            if ended or (glances.is_due and not self._is_in_new_state):
                 with one_thread_per_product():
                     (glances.finish if ended else glances.update)(self.follower.limits)
                 self.has_news = True
-            elif self._is_bewildered:
+            elif self._is_in_new_state:
                 glances.pass_over()
         if self.has_news:
             self.forecasts = [made for glances in self.glances for made in glances.forecasts]
@@ -101,7 +101,7 @@ class Crew:
             if found:
                 health = glances.health(sensor, limit, [*certain, *early], wearing)
                 return SensorState(name, condition, health and round(health, 2), found[-1].evidence)
-        if self._is_bewildered:
+        if self._is_in_new_state:
             return SensorState(name, "learning", None, _NEW_STATE)
         if glances.latest is None and glances.watch.judged_s == -math.inf:
             return SensorState(name, "learning", None, TOO_LITTLE)

@@ -11,7 +11,7 @@ from unshaken.workflows.watching.news import Alert, Stage
 _SLACK_S = 1.0
 
 
-class Desk:
+class AlertTracker:
     """`alerts` are early or open. Faults for which `is_known` holds are never announced."""
 
     def __init__(self, is_known: Callable[[Fault], bool]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from unshaken.core.findings import Fault, Forecast, NotEvaluated, Shock
 from unshaken.workflows.check import Accepted
 from unshaken.workflows.settings import Settings
-from unshaken.workflows.watching.desk import Desk
+from unshaken.workflows.watching.alerts import AlertTracker
 from unshaken.workflows.watching.news import News, SensorState
 
 # A forecast is news again once it has moved by this share of its interval, a health by this much.
@@ -15,12 +15,12 @@ _MOVED, _HEALTH_STEP = 0.25, 0.05
 _GIST_LETTERS = 24
 
 
-class Bulletin:
-    """`states`, `forecasts` and the `desk`'s alerts are how things stand. `source` is the log's."""
+class Changes:
+    """`states`, `forecasts` and `tracker.alerts` are how things stand. `source` is the log's."""
 
     def __init__(self, rules: Settings) -> None:
         self._rules, self.source = rules, ""
-        self.desk = Desk(lambda fault: rules.accepts(fault, self.source) is not None)
+        self.tracker = AlertTracker(lambda fault: rules.accepts(fault, self.source) is not None)
         self.states: dict[str, SensorState] = {}
         self.forecasts: dict[str, Forecast] = {}
         self._told: dict[str, Forecast] = {}
@@ -35,7 +35,7 @@ class Bulletin:
     def add_faults(
         self, closed: Sequence[Fault], certain: Sequence[Fault], early: Sequence[Fault]
     ) -> None:
-        self._add("alerts", self.desk.update([*filter(self._is_news, closed)], certain, early))
+        self._add("alerts", self.tracker.update([*filter(self._is_news, closed)], certain, early))
 
     def add_shocks(self, shocks: Iterable[Shock]) -> None:
         self._add("shocks", filter(self._is_news, shocks))

@@ -2,11 +2,12 @@
 
 from unshaken.core.channel import Channel
 from unshaken.core.recording import Recording
+from unshaken.core.tape import copied
 from unshaken.faults.results import SensorLimits
 from unshaken.workflows.settings import ChannelSettings, Settings
 
 
-class Intake:
+class Preparer:
     """`names` holds each channel that has come, with its settings if it has any."""
 
     def __init__(self, rules: Settings) -> None:
@@ -26,7 +27,7 @@ class Intake:
             if channel.time is not None and channel.name not in self.left_out:
                 settings = self.names[channel.name]
                 taken.append(settings.applied_to(channel) if settings else channel)
-        return taken
+        return copied(taken)
 
     def _meet(self, newcomer: Recording) -> None:
         (channel,) = newcomer
