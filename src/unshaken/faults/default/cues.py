@@ -62,13 +62,10 @@ class Habits(NamedTuple):
 
 def signs(ticks: Ticks, expected: Expectation) -> Singles:
     """The signs of trouble, each as sensors by ticks."""
-    level, step, rough = (
-        [ticks.level, ticks.step, ticks.log_rough] - expected.mean
-    ) / expected.sigma
-    moves = ticks.step, ticks.jump, ticks.peak, ticks.rough
-    trouble = np.array(
-        [*moves, level * expected.vouched, step, rough * (rough > 0), ticks.still_for]
-    )
+    observed = np.array([ticks.level, ticks.step, ticks.log_rough])
+    level, step, rough = (observed - expected.mean) / expected.sigma
+    scores = level * expected.vouched, step, rough * (rough > 0)
+    trouble = np.array([ticks.step, ticks.jump, ticks.peak, ticks.rough, *scores, ticks.still_for])
     trouble *= ticks.present.astype(np.float32)
     return trouble
 

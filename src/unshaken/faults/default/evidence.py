@@ -88,9 +88,8 @@ class Witness:
         if len(truth):
             span = self._span(truth)
             return rows, error, f"{sentence}, while {self._by()} it should read {span}."
-        changes = (
-            f"{min(max(self.traits.change_share * self.traits.hold, 0.01), 1):.0%} of its readings"
-        )
+        share = np.clip(self.traits.change_share * self.traits.hold, 0.01, 1)
+        changes = f"{share:.0%} of its readings"
         return rows, error, f"{sentence}, though {changes} usually differ from the one before."
 
     def _spikes(self, episode: Episode) -> tuple[slice, float, str]:

@@ -73,9 +73,8 @@ _instruction: Callable[[Any], Any] = intrinsic
 
 
 def _repeated(builder: Any, value: Any) -> Any:
-    first = builder.insert_element(
-        ir.VectorType(value.type, _TICKS)(None), value, cgutils.int32_t(0)
-    )
+    zeros = ir.VectorType(value.type, _TICKS)(None)
+    first = builder.insert_element(zeros, value, cgutils.int32_t(0))
     return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, _TICKS)(None))
 
 
@@ -133,11 +132,13 @@ def _store(_: Any, array: Any, index: Any, one: Any, other: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pointer, first, count = _address(context, builder, signature, arguments)
-        pointer, total = (
-            builder.bitcast(pointer, _VECTOR.as_pointer()),
+        pointer = builder.bitcast(pointer, _VECTOR.as_pointer())
+        given = (
             builder.fadd(*arguments[2:]),
+            pointer,
+            cgutils.int32_t(4),
+            _within(builder, first, count),
         )
-        given = total, pointer, cgutils.int32_t(4), _within(builder, first, count)
         _call(builder, f"masked.store.v{_TICKS}f32.p0", ir.VoidType(), *given)
         return context.get_dummy_value()
 

@@ -1,5 +1,6 @@
 """Fitting a virtual sensor to data that may hold a few faults."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -76,6 +77,7 @@ def fit_virtual_sensor(
 
     steps = min(effort.steps, len(rows) // 4) if len(neighbours) else min(effort.steps, 60)
     count = min(steps * _BATCH, 4 * len(rows), effort.rows) + _BATCH
+    # Each member may use only two thirds of what is drawn.
     drawn = np.resize(rng.permutation(len(rows)), max(count * FOLDS // (FOLDS - 1), len(rows)))
     usable = known[:, drawn] & _kept(len(drawn), len(neighbours), rng)
     design = linear.design(standardised(near.take(drawn, -1), usable, centre, scale), usable, None)
@@ -98,14 +100,13 @@ def _batches(
     """About `count` of the columns that are `allowed` to each member, in random order."""
     shape = count // _BATCH, _BATCH
     columns = [np.resize(rng.permutation(np.flatnonzero(own)), shape) for own in allowed]
-    *parts, wanted = (
-        np.stack(
-            [own.take(at, axis=-1).swapaxes(0, 1) for own, at in zip(part, columns, strict=True)],
-            axis=1,
-        )
-        for part in (*design, [targets] * FOLDS)
-    )
-    return list(zip(map(Design, *parts), wanted, strict=True))
+
+    def batched(members: Iterable[Singles]) -> Singles:
+        taken = [own.take(at, axis=-1) for own, at in zip(members, columns, strict=True)]
+        return np.stack([own.swapaxes(0, 1) for own in taken], axis=1)
+
+    designs = map(Design, *map(batched, design))
+    return list(zip(designs, batched([targets] * FOLDS), strict=True))
 
 
 def _calibrated(
