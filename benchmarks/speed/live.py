@@ -4,7 +4,7 @@ import json
 import math
 import subprocess
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -15,15 +15,16 @@ import psutil
 from benchmarks.speed.bench import UNSHAKEN, Bench
 from benchmarks.speed.check import CHANNELS, RATE_HZ, drive
 from tests.live.broker import Mosquitto, wait_for
-from unshaken import Recording, TimeBase, faults, live
-from unshaken.live.intake.inbox import CYCLE_S, Message
+from unshaken import Recording, TimeBase, Watch, faults, live
+from unshaken.live.intake.inbox import Message
 from unshaken.live.mqtt.connection import Connection
 from unshaken.live.mqtt.topics import READINGS
 
 PEERS = ("paho-mqtt",)
-VALUES_A_SECOND, MESSAGES_A_SECOND, PACED_S = 100_000, 5_000, 5
+VALUES_A_SECOND, MESSAGES_A_SECOND, PACED_S = 100_000, 5_000, 3
 DAY_HZ, HOURS_SHOWN = 5, (1, 3, 6, 12, 18, 24)
-_SETTLE_S = 1.5
+BATCH_VALUES, TIMED_BATCHES = 10_000, 100
+_SETTLE_S = 1.0
 
 
 def rounded(recording: Recording) -> Recording:
@@ -33,12 +34,6 @@ def rounded(recording: Recording) -> Recording:
 
 def batches(recording: Recording) -> list[bytes]:
     return list(live.replay(recording, speed=math.inf))
-
-
-def smaller(recording: Recording) -> list[bytes]:
-    step_s = 1000 / (CHANNELS * RATE_HZ)
-    starts_s = np.arange(0, recording.duration_s / 3, step_s)
-    return [batches(recording.crop(start_s, start_s + step_s - 1e-3))[0] for start_s in starts_s]
 
 
 def singles(recording: Recording, count: int) -> Iterator[tuple[str, float, float]]:
@@ -100,15 +95,36 @@ def paced(
     )
 
 
-def batch_ms(lines: list[bytes], model: Path | None) -> list[float]:
-    """The median, 99th percentile and longest of a batch's whole cycle, with a page to feed."""
-    watcher, taken_ms = live.Watcher(model), []
+def spread_ms(taken_s: Sequence[float]) -> list[float]:
+    """The mean, the median, the 99th percentile and the longest."""
+    taken_ms = 1000 * np.array(taken_s)
+    return [taken_ms.mean(), *np.percentile(taken_ms, [50, 99, 100])]
+
+
+def receiving_ms(lines: list[bytes], model: Path | None) -> list[float]:
+    """How long each batch holds up the stream, while the detectors work beside it."""
+    watcher, taken_s = live.Watcher(model), []
     with watcher.page():
-        for number, line in enumerate(lines):
+        began = time.perf_counter()
+        for number, line in enumerate(lines[:TIMED_BATCHES]):
+            now_s = number * BATCH_VALUES / VALUES_A_SECOND
+            time.sleep(max(began + now_s - time.perf_counter(), 0))
             start = time.perf_counter()
-            watcher.take([Message(line, "", number * CYCLE_S)], number * CYCLE_S)
-            taken_ms.append(1000 * (time.perf_counter() - start))
-    return np.percentile(taken_ms, [50, 99, 100]).tolist()
+            watcher.take([Message(line, "", now_s)], now_s)
+            taken_s.append(time.perf_counter() - start)
+        watcher.take([], now_s, ended=True)
+    return spread_ms(taken_s)
+
+
+def judging_ms(recording: Recording, model: Path | None) -> list[float]:
+    """How long the detectors work on each batch."""
+    watch, taken_s, step_s = Watch(model), [], BATCH_VALUES / (CHANNELS * RATE_HZ)
+    for start_s in np.arange(0, recording.duration_s, step_s):
+        chunk = recording.crop(start_s, start_s + step_s - 0.5 / RATE_HZ)
+        start = time.perf_counter()
+        watch.update(chunk)
+        taken_s.append(time.perf_counter() - start)
+    return spread_ms(taken_s)
 
 
 def day_mb(bench: Bench, with_model: bool) -> list[int]:
@@ -135,7 +151,7 @@ def measure(bench: Bench) -> None:
         json.dumps({"time_s": time_s, "sensor": name, "value": value}).encode()
         for name, time_s, value in singles(recording, 80_000)
     ]
-    batches_a_second = VALUES_A_SECOND * len(lines) / (len(recording.channels[0]) * CHANNELS)
+    batches_a_second = VALUES_A_SECOND / BATCH_VALUES
     batched = [(READINGS, line) for line in lines[: round(PACED_S * batches_a_second)]]
     per_topic = [
         (f"{READINGS}/{name}", b"%r" % value)
@@ -161,13 +177,17 @@ def measure(bench: Bench) -> None:
         a second for {PACED_S} s. No other tool does this job.""")
     bench.table(("input", "values a second", "note"), rows)
     parsing_s = [time.perf_counter() for _ in map(json.loads, lines)]
+    bench.say(f"""A batch is received on one thread, which reads it, feeds the page and tells the
+        news. That is timed for {TIMED_BATCHES} batches at {VALUES_A_SECOND:,} values a second. It
+        is judged on another, by `unshaken.Watch`, which is timed alone on all {len(lines)}.""")
     bench.table(
-        ("a batch, from its bytes to its findings", "median (ms)", "99% (ms)", "longest (ms)"),
+        ("a batch (ms)", "mean", "median", "99%", "longest"),
         [
-            ("with a model", *batch_ms(lines, model)),
-            ("the same, in batches of 1,000", *batch_ms(smaller(recording), model)),
-            ("without, learning included", *batch_ms(lines, None)),
-            ("only `json.loads`", *np.percentile(1000 * np.diff(parsing_s), [50, 99, 100])),
+            ("receiving, with a model", *receiving_ms(lines, model)),
+            ("receiving, without", *receiving_ms(lines, None)),
+            ("judging, with a model", *judging_ms(recording, model)),
+            ("judging, without, lessons included", *judging_ms(recording, None)),
+            ("only `json.loads`", *spread_ms(np.diff(parsing_s).tolist())),
         ],
     )
     bench.table(

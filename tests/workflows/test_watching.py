@@ -1,6 +1,7 @@
 import gc
 import inspect
 import sys
+import threading
 from dataclasses import astuple, replace
 from functools import cache
 
@@ -12,9 +13,10 @@ from hypothesis import strategies as st
 from tests.faults.default.logs import changed, lively, log_of
 from tests.faults.default.test_stored import FIRST
 from tests.shocks.roads import G, log, road, tilted
-from unshaken import InputError, TimeBase, Watch, check, faults, shocks
+from unshaken import Channel, InputError, TimeBase, Watch, check, faults, shocks
 from unshaken.faults.default.learning import learn_from_itself
 from unshaken.workflows.settings import ChannelSettings, Known, Settings
+from unshaken.workflows.watching import BackgroundWatch, News, background
 
 MODEL = faults.load(FIRST)
 UNIX_S = 1_800_000_000
@@ -408,3 +410,109 @@ def test_a_second_pause_joins_the_open_dropout_without_a_false_alert():
         alerts += watch.update(chunk, now_s=at_s).alerts
     stages = [alert.stage for alert in (*alerts, *watch.finish().alerts) if alert.fault.affected]
     assert stages == ["early", "opened", "closed"]
+
+
+@pytest.mark.parametrize("follower", [Watch, faults.Monitor])
+def test_a_caller_may_refill_its_buffers(follower):
+    (recording, batch), watch = troubled(False), follower(MODEL)
+    table = np.array([recording.time_bases[0].seconds, *(c.values for c in recording)])
+    buffer, told = np.empty((len(table), 500)), []
+    for part in np.split(table, 8, axis=1):
+        buffer[:] = part
+        columns = dict(zip(recording.names, buffer[1:], strict=True))
+        told.append((0, watch.update(log_of(columns, seconds=buffer[0]))))
+    last = watch.finish()
+    assert_same(closed([*told, (0, last)]) if follower is Watch else last.faults, batch.faults)
+
+
+def polled(seed, unit="m"):
+    """One clock, on which a slow sensor is read in the rows that the fast ones leave out."""
+    columns, is_slow = rig(3000, seed), np.arange(3000) % 20 == 19
+    scale = {"m": 1, "mm": 1000}[unit]
+    fast = {n: np.where(is_slow, np.nan, scale * columns[n]) for n in ("inlet", "outlet")}
+    slow = np.where(is_slow, scale * lively(seed=seed + 1), np.nan)
+    return log_of(fast | {"level": slow}, seconds=np.arange(3000) / 10, unit=unit)
+
+
+def test_single_rows_of_some_channels_in_another_unit_give_the_findings_of_check():
+    model, recording = learn_from_itself(polled(3)), polled(9, "mm")
+    outlet = recording["outlet"].values + 4000 * (abs(np.arange(3000) - 1030) < 40)
+    recording = changed(recording, "outlet", outlet)
+    batch, watch = check(recording, model), Watch(model)
+    edges_s = np.r_[20, 20, np.arange(40.05, 60, 0.1), 200]
+    chunks = pieces(recording, edges_s)
+    told = [(0, news) for news in (*map(watch.update, chunks), watch.finish())]
+    assert len(model.lanes) == 2
+    assert batch.faults
+    assert_same(closed(told), batch.faults)
+
+
+def two_paces(seconds, seed):
+    """A held sensor at 100 Hz, which is context to one at 1 Hz on a clock of its own."""
+    load = lively(seconds * 10, seed)
+    fast = Channel.uniform("fast", load.repeat(10), rate_hz=100, unit="V")
+    slow = Channel.uniform("slow", 2 * load[5::10], rate_hz=1, unit="V", start_s=0.55)
+    return log_of({"none": [0]}).with_channels([fast, slow])
+
+
+def test_a_slow_lane_keeps_only_the_fresh_readings_of_its_context():
+    model, recording = learn_from_itself(two_paces(900, 3)), two_paces(900, 9)
+    slow = recording["slow"].values + 9 * (abs(np.arange(900) - 500) < 15)
+    recording, watch = changed(recording, "slow", slow), Watch(model)
+    empty, told = bytes_in(watch), []
+    for chunk in every(37.77, recording):
+        told.append((0, watch.update(chunk)))
+    assert bytes_in(watch) - empty < 16 * len(recording["fast"]) * 0.9
+    batch = check(recording, model)
+    assert "slow" in {fault.channel for fault in batch.faults}
+    assert_same(closed([*told, (0, watch.finish())]), batch.faults)
+
+
+def test_in_the_background_the_news_is_the_same():
+    chunks, watch, beside = list(every(9, troubled(False)[0])), Watch(MODEL), Watch(MODEL)
+    behind = BackgroundWatch(beside)
+    told = [news for chunk in chunks for news in behind.update(chunk)] + behind.finish()
+    assert told == [*map(watch.update, chunks), watch.finish()]
+
+
+class Stalled:
+    """A watch whose updates wait for `may_go`."""
+
+    def __init__(self):
+        self.may_go = threading.Event()
+
+    def update(self, chunk, *, now_s):
+        assert self.may_go.wait(60)
+        if now_s is not None:
+            raise InputError("no good")
+        return News()
+
+
+@pytest.mark.parametrize(
+    ("rows", "room"), [(1, background.MOST_WAITING_CHUNKS), (background.MOST_WAITING_VALUES, 1)]
+)
+def test_the_background_holds_the_stream_up_only_when_too_much_is_waiting(rows, room):
+    stalled, chunk = Stalled(), log_of({"inlet": np.zeros(rows)})
+    behind = BackgroundWatch(stalled)
+    assert not [news for _ in range(room) for news in behind.update(chunk)]
+    threading.Timer(0.05, stalled.may_go.set).start()
+    assert behind.update(chunk)
+
+
+def test_an_error_in_the_background_reaches_the_caller():
+    stalled = Stalled()
+    behind = BackgroundWatch(stalled)
+    behind.update(now_s=0)
+    stalled.may_go.set()
+    with pytest.raises(InputError, match="no good"):
+        behind.finish()
+
+
+@pytest.mark.parametrize("model", [MODEL, None])
+def test_memory_stays_flat_with_channels_that_come_and_go(model):
+    watch, columns, held = Watch(model), rig(2000), []
+    for lap, names in enumerate([("inlet", "outlet"), ("outlet", "pump"), ("inlet",)] * 14):
+        seconds = 200 * lap + np.arange(2000) / 10
+        watch.update(log_of({name: columns[name] for name in names}, seconds=seconds))
+        held.append(bytes_in(watch))
+    assert max(held[21:]) < 1.15 * max(held[:21])

@@ -13,8 +13,8 @@ from unshaken.core.timebase import TimeBase
 
 # A full store grows by this factor: doubling would hold twice what a fast stream needs.
 _GROWTH = 1.25
-# After a drop, room is kept for as much as there was, up to this many times what is left.
-_MOST_ROOM = 8
+# After a drop, room is kept for as much as had gathered, up to this many times what is left.
+_MOST_ROOM = 6
 
 
 def copied(channels: Iterable[Channel]) -> list[Channel]:
@@ -39,7 +39,7 @@ class Backlog:
 
     def __init__(self, values: FloatArray | None = None) -> None:
         self._store = np.empty(0) if values is None else values
-        self._first, self._stop = 0, len(self._store)
+        self._first, self._stop, self._gathered = 0, len(self._store), 0
 
     @property
     def values(self) -> FloatArray:
@@ -53,11 +53,13 @@ class Backlog:
                 self._move(math.ceil(_GROWTH * len(self)) + count)
             self._store[self._stop : self._stop + count] = values
             self._stop += count
+            self._gathered = len(self)
 
     def drop(self, count: int) -> None:
         self._first = min(self._first + count, self._stop)
         if self._first > len(self):
-            self._move(min(math.ceil(_GROWTH * self._stop), _MOST_ROOM * len(self)))
+            expected = min(max(self._gathered, len(self)), _MOST_ROOM * len(self))
+            self._move(math.ceil(_GROWTH * expected))
 
     def _move(self, size: int) -> None:
         store, count = np.empty(size), len(self)

@@ -125,6 +125,8 @@ class Apprentice:
             self._beyond[name] = before + ticks, time.end_s
 
     def _learn(self) -> None:
+        for old in self.follower.lanes:  # the history has them too, and a lesson needs the room
+            old.forget_samples()
         logged, sound, recent = self._history.recall(self._still_faulty())
         model = learn_from_itself(Recording("the stream", tuple(sound)))
         self.follower.adopt(model, logged, recent)

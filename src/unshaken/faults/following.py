@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from unshaken.core.channel import Channel
 from unshaken.core.errors import InputError
 from unshaken.core.findings import Fault, NotEvaluated
+from unshaken.core.tape import Sorter
 from unshaken.core.threads import one_thread_per_product
 from unshaken.core.units import conversion
 from unshaken.core.wording import unit_text
@@ -36,7 +37,7 @@ class Follower:
         self.continuity = Continuity(model.sensors)
         self.units: dict[str, str | None] = {}
         self._given, self._left_out = limits, dict[str, str]()
-        self._orphans: list[Fault] = []
+        self._sorter, self._orphans = Sorter(), list[Fault]()
         self._use(model, traces)
 
     @property
@@ -51,7 +52,12 @@ class Follower:
         return [*self.continuity.open, *map(self.sized, judged)]
 
     def take(self, chunk: Iterable[Channel]) -> None:
-        usable = [c for c in map(self._in_model_unit, chunk) if c is not None]
+        channels = list(chunk)
+        for channel in channels:
+            self._meet(channel)
+        # A lane counts its clock's rows, also those in which only other lanes' sensors were read.
+        whole = (channel for rows in self._sorter.sort(channels) for channel in rows.channels)
+        usable = [c for c in map(self._in_model_unit, whole) if c is not None]
         self.continuity.update(usable)
         for lane in self.lanes:
             lane.push(usable)
@@ -129,19 +135,21 @@ class Follower:
         self._known = {c.name: c for lane in model.lanes for c in lane.panel.lane.channels}
         self._misfits: dict[str, str] = {}
 
-    def _in_model_unit(self, channel: Channel) -> Channel | None:
+    def _meet(self, channel: Channel) -> None:
         name = channel.name
         if name not in self.units:
             self.units[name] = channel.unit
             if name not in self.sensors:
                 self._left_out[name] = self.model.exempt.get(name) or _why_unknown(channel)
-        traits = self._known.get(name)
+
+    def _in_model_unit(self, channel: Channel) -> Channel | None:
+        traits = self._known.get(channel.name)
         if traits is None or channel.unit == traits.unit:
             return channel
         converted = in_unit(channel, traits.unit)
         if converted is None:
             logged, learned = unit_text(channel.unit), unit_text(traits.unit)
-            self._misfits[name] = f"in {logged}, but the model learned it in {learned}"
+            self._misfits[channel.name] = f"in {logged}, but the model learned it in {learned}"
         return converted
 
     def _span(self, name: str) -> float:

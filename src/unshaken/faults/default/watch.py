@@ -65,6 +65,9 @@ class LaneWatch:
         if self.next_tick and counted_rows and not self.feed.lane.rows_per_tick:
             self.next_tick = max(self.feed.tick_at(self.judged_s) + 1, 0)
 
+    def forget_samples(self) -> None:
+        self.feed, self.next_tick = Feed(self.feed.lane), 0
+
     def advance(self, *, ended: bool) -> tuple[list[Fault], list[NotEvaluated]]:
         """Judge every block whose margin is complete, or all that are left; return what closed."""
         ended = ended or self._is_reset
@@ -77,7 +80,7 @@ class LaneWatch:
             self.next_tick = firsts[-1] + BLOCK_TICKS
         if ended:
             closed = self.book.close(math.inf)
-            self.feed, self.next_tick = Feed(self.feed.lane), 0
+            self.forget_samples()
             return faults + closed[0], spells + closed[1]
         # Blocks are passed over where the sensors are silent and only their context goes on.
         tick = min(self.feed.next_tick(self.next_tick), self.feed.complete_ticks - MARGIN_TICKS)
