@@ -113,12 +113,18 @@ def _parts_time(column: Column, beside: list[Column], ticks: NDArray[Any] | None
     return before > _TAKES_TURNS * len(ticks) or bool((np.diff(ticks) < 0).any())
 
 
+def _unquoted(cell: str) -> str:
+    """Quotes after a space are left in by the parser. One at the end alone means inches."""
+    text = cell.strip(" \t")
+    return text.strip(' \t"') if text.startswith('"') else text
+
+
 def _signals(keys: list[Column], units: Column | None, notes: Notes) -> list[Signal]:
     groups = _groups([*keys, *([units] if units else [])], notes)
     # Spellings of one name or unit that differ only in spaces or case are one signal.
     merged: dict[tuple[str, str], tuple[str | None, list[Rows]]] = {}
     for written, rows in groups.items():
-        cells = [(cell or "").strip(' \t"') for cell in written]
+        cells = [_unquoted(cell or "") for cell in written]
         names = [
             f"{key.name} {cell}" if cell.isdecimal() and len(keys) == 1 else tidy(cell)
             for key, cell in zip(keys, cells, strict=False)
