@@ -1,6 +1,7 @@
 import io
 import json
 import math
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -84,8 +85,8 @@ def test_the_pace_of_arrival_tells_milliseconds_since_boot():
 
 def test_a_temperature_called_t_is_not_the_time():
     readings = [21.5, 21.4, 21.6, 21.3, 21.5, 21.2]
-    stream = Stream().send(*({"t": t, "h": n} for n, t in enumerate(readings)), every_s=1)
-    assert stream.times("h") == pytest.approx(WALL_S + np.arange(1, 7))
+    stream = Stream().send(*({"t": t, "p": n} for n, t in enumerate(readings)), every_s=1)
+    assert stream.times("p") == pytest.approx(WALL_S + np.arange(1, 7))
     told = Stream(time="arrival").send(*({"t": t} for t in readings))
     assert told["t"] == readings
 
@@ -221,6 +222,17 @@ def test_channels_are_limited():
     stream = Stream().send({f"c{n}": 1 for n in range(MAX_CHANNELS)}, {"one more": 1, "c0": 2})
     assert (len(stream.names), stream["c0"]) == (MAX_CHANNELS, [1, 2])
     assert stream.troubles == {"over_limit": 1}
+
+
+def test_ever_new_devices_take_no_more_memory():
+    stream, held = Stream().send({f"c{n}": 1 for n in range(MAX_CHANNELS)}), []
+    tracemalloc.start()
+    for first in (0, 100):
+        sent = ({"device": f"d{first + n}" * 25_000, "v": 1} for n in range(100))
+        stream.send(*sent, together=True)
+        held.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert max(held) < 5e6
 
 
 def test_a_full_inbox_drops_the_oldest_and_says_how_many():

@@ -73,6 +73,28 @@ def test_senders_with_their_own_clocks_meet_on_one_timeline():
     assert stream.times("c") - stream.times("a/v") == pytest.approx(0.5)
 
 
+def test_devices_that_send_one_reading_each_have_their_own_clocks():
+    stream = Stream()
+    for n in range(5):
+        for device, up_s in (("a", 50), ("b", 9000)):
+            stream.send({"time_s": up_s + n, "device": device, "sensor": "p", "value": n})
+            stream.wall_s += 0.4
+    assert stream.times("b.p") - stream.times("a.p") == pytest.approx(0.5)
+    assert "lined up by arrival" in stream.tally.notes[0]
+
+
+def test_a_log_that_is_poured_in_keeps_its_times():
+    sent = [{"time_s": n, "device": d, "v": n} for n in range(100) for d in "ab"[: 1 + (n < 50)]]
+    stream = Stream().send(*sent, every_s=1e-5, together=True)
+    assert stream.times("b.v").tolist() == list(range(50))
+
+
+def test_one_backlog_does_not_delay_the_news_of_silence_for_good():
+    stream = Stream().send({"time_s": list(range(3600)), "a": list(range(3600))})
+    stream.send(*rows(3600 + np.arange(30)), every_s=1)
+    assert stream.intake.settled_s(stream.wall_s) > 3620
+
+
 @pytest.mark.parametrize("has_start", [False, True])
 def test_batches_with_a_rate_follow_on_through_jitter(has_start):
     stream, jitter_s = Stream(), np.random.default_rng(0).uniform(0, 0.03, 50)

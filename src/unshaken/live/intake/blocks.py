@@ -9,6 +9,7 @@ from unshaken.core.arrays import FloatArray
 from unshaken.core.errors import InputError
 from unshaken.formats.options import Options
 from unshaken.formats.tables.labels import split_label, tidy
+from unshaken.formats.tables.numbers import is_number
 from unshaken.formats.tables.vocabulary import is_value
 from unshaken.live.intake import cells as parse
 from unshaken.live.intake.fields import Fields
@@ -39,8 +40,9 @@ class BlockMaker:
         mark: str | None = None,
     ) -> Block | None:
         """With a rate, the time column holds the start. It is None if nothing is a number."""
-        keys = [tidy(str(columns[place][0])) for place in fields.keys]
-        sender = topic if fields.is_long else "\n".join([topic, *keys])
+        named = {place: tidy(str(columns[place][0])) for place in fields.keys}
+        keys = list(named.values())
+        sender = " ".join(filter(None, [topic, *(named[place] for place in fields.senders)]))
         stamping, stamps = self._stamps(sender, fields, columns, arrived_s, mark)
         after_s = np.zeros(len(stamps))
         if rate_hz:
@@ -111,6 +113,9 @@ class BlockMaker:
             whole = self._within(topic, ".".join(keys))
         else:
             whole = self._within(topic, "").rstrip("/") or topic.rpartition("/")[2] or name
+        if is_number(whole):
+            # A log could not tell such a name from a value.
+            whole = f"signal {whole}"
         if unit or own_unit:
             return Signal(whole, unit or own_unit)
         return Signal(*split_label(whole, bare=False))

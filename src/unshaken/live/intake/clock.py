@@ -23,7 +23,7 @@ _LONGEST_GAP_S, _DAY_S = 365 * 86400, 86400
 _LARGEST_STAMP = 1e20
 # The unit is told from the first few stamps if they took a second, or else from many.
 _FEW_STAMPS, _MANY_STAMPS, _PACE_SHOWN_S, _MOST_HELD = 4, 200, 1.0, 1 << 20
-_STEPS_KEPT = 64
+_STEPS_KEPT, _BATCHES_KEPT = 64, 16
 # Batches that are timed by their arrival are counted on until they lag this much, and a sender's
 # crystal may run this much slower than ours.
 _ARRIVAL_SLACK_S, _SLEW = 2.0, 1e-3
@@ -39,6 +39,12 @@ class Clock:
         self._held: list[Rows] = []
         self._offset_s = self._last_s = self._last_arrival_s = math.nan
         self._steps_s = np.empty(0)
+        self._batches_s = [0.0]
+
+    @property
+    def batch_s(self) -> float:
+        """The longest stretch that one of the latest messages held."""
+        return max(self._batches_s)
 
     def only(self, columns: Sequence[int]) -> "Clock":
         """A copy for some of the columns."""
@@ -105,7 +111,10 @@ class Clock:
             return False
         steps = np.diff(stamps)
         if shows_pace and 2 * (steps < 0).sum() >= (steps > 0).sum():
-            self._tally.note(f"The field {name!r} does not run on as time does; arrival stands in.")
+            self._tally.note(
+                f"The field {name!r} does not run on as time does, so arrival stands in. "
+                "If it is a reading, give --time arrival."
+            )
             self._tick_s, self._is_own = 1.0, False
             return True
         is_whole = shows_pace and bool((stamps == stamps.round()).all())
@@ -121,6 +130,8 @@ class Clock:
         first_s, last_s = float(seconds[0]), float(seconds.max())
         sender = self.stamping.sender if self._is_own else ""
         self._offset_s = self._timeline.join(sender, first_s, last_s, arrived_s)
+        if self._offset_s and sender:
+            self._tally.note("The senders' clocks disagree, so they are lined up by arrival.")
         step_s = usual_step(seconds)
         self._steps_s = np.array([step_s] * bool(step_s))
         rate_hz = self.stamping.rate_hz
@@ -160,7 +171,9 @@ class Clock:
         self._last_s = max(self._last_s, float(times_s.max()))
         self._last_arrival_s = float(rows.arrived_s[-1])
         self._timeline.reach(self._last_s, self._last_arrival_s)
-        return rows.at(times_s)
+        placed = rows.at(times_s)
+        self._batches_s = [*self._batches_s[-_BATCHES_KEPT:], placed.last_batch_s]
+        return placed
 
     def _join_batches(self, times_s: FloatArray, after_s: FloatArray, step_s: float) -> None:
         """Let each batch follow on from the last, unless its start is off by more than jitter."""

@@ -10,7 +10,7 @@ from unshaken.formats.options import Options
 from unshaken.live.intake import objects
 from unshaken.live.intake.blocks import BlockMaker
 from unshaken.live.intake.delimited import Delimited, Line
-from unshaken.live.intake.fields import Fields, read_fields
+from unshaken.live.intake.fields import ARRIVAL, Fields, read_fields
 from unshaken.live.intake.inbox import Message
 from unshaken.live.intake.objects import Batch
 from unshaken.live.intake.payloads import document_of
@@ -74,7 +74,7 @@ class Decoder:
 
     def _take_line(self, line: Line) -> None:
         try:
-            self._take_row(line.labels, line.cells, line.message, self._lines.mark)
+            self._take_row(line.labels, line.cells, line.message, line.decimal_mark)
         except InputError as error:
             self._refuse("", 1, error)
 
@@ -155,7 +155,11 @@ class Decoder:
             labels, row, self._options, knows_tx=self._knows_tx
         )
         if fields.time is None and not self._options.rate_hz and (fields.values or fields.measure):
-            self._tally.note("Readings without a time are stamped on arrival.")
+            named = self._options.time not in (None, ARRIVAL)
+            lacking = f"the field {self._options.time!r}" if named else "a time"
+            self._tally.note(f"Readings without {lacking} are stamped on arrival.")
+        if left_out := ", ".join(labels[place] for place in fields.left_out):
+            self._tally.note(f"Not taken as readings: {left_out[:MAX_NAME]}.")
         return fields
 
     def _repeats(self, message: Message, values: int) -> bool:

@@ -1,4 +1,4 @@
-"""Lines of CSV. The first few are held back to find their separator and header as in a file."""
+"""Lines of pairs or CSV. The first few of CSV are held back to find their layout as in a file."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,6 +12,8 @@ from unshaken.formats.text.dialect import decimal_mark, find_dialect
 from unshaken.formats.text.header import find_header
 from unshaken.formats.text.rows import EMPTY, NUMBER, WORD, Row, kind_of, split
 from unshaken.live.intake.inbox import Message
+from unshaken.live.intake.pairs import pairs_of
+from unshaken.live.limits import MAX_CHANNELS
 from unshaken.live.tally import Tally
 
 # The header is looked for once this many lines have come, or the first has waited this long.
@@ -23,10 +25,11 @@ class Line(NamedTuple):
     labels: tuple[str, ...]
     cells: list[str]
     message: Message
+    decimal_mark: str | None = None
 
 
 class Delimited:
-    """`mark` is the decimal mark. A header that differs from the last one starts a new table."""
+    """A header that differs from the last one starts a new table."""
 
     def __init__(self, options: Options, tally: Tally) -> None:
         self._notes, self._tally = Notes("the lines", options), tally
@@ -36,13 +39,16 @@ class Delimited:
         self._separator, self._width = "", 0
         self._value_columns: list[int] = []
         self._looked_at = self._objects = 0
-        self.mark: str | None = None
+        self._phrases: set[int] = set()
+        self._mark: str | None = None
 
     def pass_object(self) -> None:
-        """A line of JSON has come. Among enough of them, other lines are only noise."""
+        """A line of JSON or pairs has come. Among enough of them, other lines are only noise."""
         self._objects += 1
 
     def take(self, message: Message) -> Line | None:
+        if not message.payload[:1].isdigit() and (pairs := pairs_of(message.payload)):
+            return self._take_pairs(pairs, message)
         if not self._labels:
             self._held.append(message)
             return None
@@ -52,10 +58,21 @@ class Delimited:
         if not self._begins_with_value(cells):
             self._take_words(Row(0, cells, text), message)
         elif len(cells) >= self._width and not any(cells[width:]):
-            return Line(self._labels, [*cells, *[""] * width][:width], message)
+            return Line(self._labels, [*cells, *[""] * width][:width], message, self._mark)
         else:
             self._tally.add("malformed", cause=f"a line has {len(cells)} cells and not {width}")
         return None
+
+    def _take_pairs(self, pairs: dict[str, str], message: Message) -> Line | None:
+        """A phrase such as `Sample rate: 100 Hz` is a title or a remark, unless it comes again."""
+        labels = tuple(pairs)
+        if any(" " in label for label in labels) and hash(labels) not in self._phrases:
+            if len(self._phrases) < MAX_CHANNELS:
+                self._phrases.add(hash(labels))
+            self._tally.add("without_readings", cause="a phrase counts once it comes again")
+            return None
+        self.pass_object()
+        return Line(labels, list(pairs.values()), message)
 
     def _take_words(self, row: Row, message: Message) -> None:
         named = [tidy(cell) for cell in row.cells if cell]
@@ -75,7 +92,7 @@ class Delimited:
         ):
             held, self._looked_at = self._held, len(self._held)
             if self._objects >= len(held):
-                self._refuse_held("a line is not JSON, as the others are")
+                self._refuse_held("a line is not JSON or pairs, as the others are")
                 return
             try:
                 first = self._find_table(held)
@@ -103,7 +120,7 @@ class Delimited:
         self._header = [tidy(cell) for cell in header.row.cells if cell] if header.row else []
         self._width = min(len(self._labels), max(len(row.cells) for row in layout.data))
         self._value_columns = layout.value_columns
-        self.mark = self._notes.options.decimal or decimal_mark(layout, self._separator)
+        self._mark = self._notes.options.decimal or decimal_mark(layout, self._separator)
         if header.row is None:
             self._tally.note("The lines have no header, so their columns are numbered.")
         return layout.data[0].line

@@ -7,6 +7,7 @@ from functools import partial
 from io import IOBase
 from typing import Any
 
+from unshaken.core.errors import UnshakenError
 from unshaken.live.intake.inbox import CYCLE_S, Inbox, Message, wall_s
 from unshaken.live.limits import MAX_MESSAGE_BYTES
 
@@ -34,6 +35,8 @@ def _read(source: Lines, inbox: Inbox) -> None:
             before_s += step_s * len(lines)
             if inbox.is_closed:
                 return
+    except OSError as error:
+        inbox.close(UnshakenError(f"the input cannot be read any more: {error.strerror or error}"))
     except Exception as failure:
         inbox.close(failure)
     inbox.close()

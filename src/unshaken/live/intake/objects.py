@@ -7,7 +7,13 @@ from typing import Any, NamedTuple, get_args
 from unshaken.core.channel import Role
 from unshaken.core.errors import InputError
 from unshaken.formats.tables.labels import split_label
-from unshaken.formats.tables.vocabulary import THE_TIME, letters, seconds_per_unit, time_likeness
+from unshaken.formats.tables.vocabulary import (
+    THE_TIME,
+    is_key,
+    letters,
+    seconds_per_unit,
+    time_likeness,
+)
 from unshaken.live.intake.fields import VALUE
 from unshaken.live.intake.rows import Signal
 from unshaken.live.limits import MAX_NESTING, MAX_VECTOR
@@ -94,11 +100,12 @@ def _flatten(
     elif not isinstance(item, list):
         cells[name or VALUE] = item
     elif item and isinstance(item[0], dict):
-        if records is not None and not name:
-            records += [record for record in item if isinstance(record, dict)]
+        if records is not None and (not name or _is_sample(item[0])):
+            source = {"source": name} if name else {}
+            records += [source | record for record in item if isinstance(record, dict)]
         else:
-            for place, member in enumerate(item):
-                _flatten(member, f"{name}[{place}]", cells, lists, records, depth + 1)
+            for own, member in _members(item):
+                _flatten(member, name + own, cells, lists, records, depth + 1)
     elif item and isinstance(item[0], list):
         if not all(isinstance(row, list) and len(row) == len(item[0]) for row in item):
             raise InputError("its rows differ in length")
@@ -106,6 +113,25 @@ def _flatten(
             lists[f"{name or VALUE}[{place}]"] = list(column)
     elif item:
         lists[name or VALUE] = item
+
+
+def _members(objects: list[Any]) -> list[tuple[str, Any]]:
+    """Objects go by their own names if they have any, since their order may change."""
+    for key in filter(is_key, objects[0]):
+        names = [isinstance(member, dict) and member.get(key) for member in objects]
+        if all(isinstance(name, str) for name in names) and len(set(names)) == len(names):
+            return [(f".{member.pop(key)}", member) for member in objects]
+    return [(f"[{place}]", member) for place, member in enumerate(objects)]
+
+
+def _is_sample(member: dict[str, Any]) -> bool:
+    """Whether it has its own time. Beside a probe's name, `t` is rather its temperature."""
+    times = [name for name in member if _is_time(name)]
+    return bool(times) and not (times == ["t"] and any(map(is_key, member)))
+
+
+def _is_time(name: str) -> bool:
+    return time_likeness(*split_label(name)) == THE_TIME
 
 
 def _joined(outer: str, key: str, value: Any) -> str:
@@ -121,7 +147,7 @@ def _label(name: str, unit: Any) -> str:
 def _part(
     cells: dict[str, Any], lists: dict[str, list[Any]], units: dict[str, Any], rate_hz: float | None
 ) -> dict[str, Any] | Batch:
-    timed = any(time_likeness(*split_label(name)) == THE_TIME for name in lists)
+    timed = any(map(_is_time, lists))
     if lists:
         rate_hz = _take_rate(cells) or (None if timed else rate_hz)
     if units:
@@ -134,7 +160,7 @@ def _part(
         return Batch(cells, lists, None if timed else rate_hz)
     for name, members in lists.items():
         if len(members) > MAX_VECTOR:
-            raise InputError("a batch needs a list of times, a rate_hz, or --rate")
+            raise InputError("a batch needs a list of times, a rate_hz, a dt_ms, or --rate")
         stem, unit = split_label(name, bare=False)
         cells |= {_label(f"{stem}[{n}]", unit): member for n, member in enumerate(members)}
     return cells
@@ -146,13 +172,19 @@ def _as_time(name: str) -> str:
 
 def _take_rate(cells: dict[str, Any]) -> float | None:
     for name in cells:
-        is_step = name.partition("_")[0] in _STEPS
+        is_step = name.partition("_")[0] in _STEPS and _states_step(name, cells[name])
         if is_step or letters(name) in _RATES:
             stated = cells.pop(name)
             if not isinstance(stated, int | float) or not 1e-9 < stated < math.inf:
                 raise InputError(f"its {name} is not a positive number")
             return 1 / (stated * (seconds_per_unit(name, None) or 1)) if is_step else stated
     return None
+
+
+def _states_step(name: str, stated: Any) -> bool:
+    """`step_count` is a reading, and a bare `interval` of 10 could be in any unit."""
+    is_fraction = name in _STEPS and isinstance(stated, float) and stated < 1
+    return is_fraction or seconds_per_unit(name, None) is not None
 
 
 def _lists_channels(document: Any) -> bool:

@@ -10,25 +10,21 @@ from unshaken.formats.tables.labels import is_unit
 from unshaken.formats.tables.numbers import is_number
 from unshaken.live.intake.fields import VALUE
 from unshaken.live.intake.inbox import Message
+from unshaken.live.intake.pairs import pairs_of
 from unshaken.live.limits import MAX_MESSAGE_BYTES
 
 _LONGEST_VALUE = 80
-# As Arduino's serial plotter takes them: `ax:0.1, ay:0.2`.
-_PAIR = re.compile(rb"([A-Za-z_][\w.]*) ?[:=] ?([-+]?(?:\d[\w.+-]*|nan))[\s,;]*")
-_PAIRS = re.compile(rb"(?>%s)++" % _PAIR.pattern)
 _WITH_UNIT = re.compile(r"([-+]?[\d.]+(?:e[-+]?\d+)?) ?(\S+)")
 
 
 def document_of(message: Message) -> Any:
-    """None for a line that is none of these, and so may be CSV."""
+    """None for a line of a pipe that is not JSON."""
     payload = message.payload.strip()
     if len(payload) > MAX_MESSAGE_BYTES:
         raise InputError(f"it is over the limit of {size_text(MAX_MESSAGE_BYTES)}")
     if payload.startswith((b"{", b"[" if message.topic else b"[{", b"[[")):
         return _json(payload)
-    if _PAIRS.fullmatch(payload):
-        return {name.decode(): cell.decode() for name, cell in _PAIR.findall(payload)}
-    return _lone_value(payload) if message.topic else None
+    return (pairs_of(payload) or _lone_value(payload)) if message.topic else None
 
 
 def _json(payload: bytes) -> Any:

@@ -19,7 +19,10 @@ class Radio:
     def __init__(self, timeline: Timeline, tally: Tally, measure: str | None) -> None:
         self._timeline, self._tally, self.measure = timeline, tally, measure
         self._senders: dict[tuple[str, str | None], tuple[Clock, list[Rows]]] = {}
-        self.batch_s = 0.0
+
+    @property
+    def batch_s(self) -> float:
+        return max((clock.batch_s for clock, _ in self._senders.values()), default=0.0)
 
     def add(self, block: Block) -> None:
         measure, key = block.signals[0].name, block.stamping[:2]
@@ -42,7 +45,6 @@ class Radio:
             arrived.clear()
         if not placed:
             return None
-        self.batch_s = max(self.batch_s, *(run.last_batch_s for run in placed))
         rows = Rows.joined(placed)
         if len(self._senders) > 1:
             rows = rows[np.argsort(rows.stamps, kind="stable")]

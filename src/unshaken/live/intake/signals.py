@@ -17,7 +17,8 @@ from unshaken.live.intake.timeline import Timeline
 from unshaken.live.limits import MAX_CHANNELS, MAX_NAME
 from unshaken.live.tally import Tally
 
-_MOST_ROUTES = 4 * MAX_CHANNELS
+# Routes are remembered by their signals, which ever new devices would pile up.
+_MOST_ROUTED_LETTERS, _LETTERS_A_SIGNAL = 4 * MAX_CHANNELS * MAX_NAME, 100
 
 
 class Samples(NamedTuple):
@@ -55,8 +56,6 @@ class _Route(NamedTuple):
 
 
 class Signals:
-    """`batch_s` is the longest stretch that one message has held."""
-
     def __init__(
         self, options: Options, timeline: Timeline, tally: Tally, *, lateness_s: float
     ) -> None:
@@ -65,7 +64,11 @@ class Signals:
         self._tables: list[_Table] = []
         self._homes: dict[str, _Table] = {}
         self._routes: dict[tuple[Signal, ...], tuple[list[_Route], int]] = {}
-        self.batch_s = 0.0
+        self._routed_letters = 0
+
+    @property
+    def batch_s(self) -> float:
+        return max((table.clock.batch_s for table in self._tables), default=0.0)
 
     def add(self, block: Block) -> None:
         routes, refused = self._routes.get(block.signals) or self._find_routes(block)
@@ -84,7 +87,6 @@ class Signals:
         for table in self._tables:
             arrived, table.arrived = table.arrived, []
             placed = table.clock.place(arrived, width=len(table.signals), ended=ended)
-            self.batch_s = max([self.batch_s, *(run.last_batch_s for run in placed)])
             rows = table.ordering.release(placed, math.inf if ended else wall_s)
             if rows is not None:
                 present = np.isfinite(rows.values)
@@ -98,7 +100,8 @@ class Signals:
         """Also how many of the block's signals are past the limits."""
         places = {s.name: p for p, s in enumerate(block.signals) if self._options.wants(s.name)}
         new = [block.signals[place] for name, place in places.items() if name not in self._homes]
-        admitted = [s for s in new if len(s.name) <= MAX_NAME][: MAX_CHANNELS - len(self._homes)]
+        fitting = [s for s in new if max(len(s.name), len(s.unit or "")) <= MAX_NAME]
+        admitted = fitting[: MAX_CHANNELS - len(self._homes)]
         if admitted:
             self._open(block, tuple(map(self._with_unit, admitted)))
         routes = []
@@ -108,8 +111,12 @@ class Signals:
             columns = [places[signal.name] for signal in part.signals]
             factors = map(self._factor, (block.signals[c] for c in columns), part.signals)
             routes.append(_Route(part, columns, np.array(list(factors))))
-        if len(self._routes) >= _MOST_ROUTES:
-            self._routes.clear()
+        self._routed_letters += sum(
+            _LETTERS_A_SIGNAL + len(signal.name) + len(signal.unit or "")
+            for signal in block.signals
+        )
+        if self._routed_letters > _MOST_ROUTED_LETTERS:
+            self._routes, self._routed_letters = {}, 0
         self._routes[block.signals] = routes, len(new) - len(admitted)
         return self._routes[block.signals]
 

@@ -35,9 +35,15 @@ class Timeline:
 
     @property
     def keeps_real_time(self) -> bool:
-        watched_s = self._latest_arrival_s - self._first_arrival_s
-        at_most_s = _REAL_TIME_SLACK * watched_s + _SETTLED_S
-        return watched_s > _SETTLED_S and self.duration_s < at_most_s
+        return self._watched_s > _SETTLED_S and not self._runs_fast
+
+    @property
+    def _watched_s(self) -> float:
+        return self._latest_arrival_s - self._first_arrival_s
+
+    @property
+    def _runs_fast(self) -> bool:
+        return self.duration_s >= _REAL_TIME_SLACK * self._watched_s + _SETTLED_S
 
     def now_s(self, wall_s: float) -> float:
         """The latest sample's time, plus the time since it arrived. NaN before the first."""
@@ -59,10 +65,12 @@ class Timeline:
             self.origin_s, self._first_arrival_s, self._offsets_s[key] = first_s, arrived_s, 0.0
         elif key not in self._offsets_s:
             now_s, slack_s = self.now_s(arrived_s), _CALENDARS_AGREE_S if key[1] else _AGREE_S
+            # Where a log is poured in, arrival says little about which of its times is now.
+            since_s = self.origin_s if self._runs_fast else now_s
             agreeing = (
                 offset_s
                 for offset_s in self._offsets_s.values()
-                if first_s - slack_s <= now_s - offset_s <= last_s + slack_s
+                if first_s - slack_s <= now_s - offset_s and since_s - offset_s <= last_s + slack_s
             )
             self._offsets_s[key] = next(agreeing, now_s - last_s)
         if key[1] and self._calendar_offset_s is None:
