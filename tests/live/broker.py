@@ -5,7 +5,9 @@ import json
 import os
 import shutil
 import socket
+import socketserver
 import subprocess
+import threading
 import time
 
 import pytest
@@ -74,6 +76,34 @@ class Mosquitto:
         for listener in self._listeners:
             listener.close()
         self.kill()
+
+
+class DeafBroker(socketserver.ThreadingTCPServer):
+    """Lets clients in, refuses their subscriptions, and acknowledges nothing that they publish."""
+
+    daemon_threads = True
+
+    class Client(socketserver.StreamRequestHandler):
+        def handle(self):
+            while head := self.rfile.read(1):
+                length = shift = 0
+                while (digit := self.rfile.read(1)[0]) & 128:
+                    length, shift = length + ((digit & 127) << shift), shift + 7
+                body = self.rfile.read(length + (digit << shift))
+                if head == b"\x10":
+                    self.wfile.write(b"\x20\x02\0\0")
+                elif head == b"\x82":
+                    # A refusal for each filter, and some to spare.
+                    self.wfile.write(b"\x90\x0a" + body[:2] + b"\x80" * 8)
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), self.Client)
+        self.address = f"127.0.0.1:{self.server_address[1]}"
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def __exit__(self, *failure):
+        self.shutdown()
+        self.server_close()
 
 
 class Listener:

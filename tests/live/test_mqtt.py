@@ -10,7 +10,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 
 import unshaken
-from tests.live.broker import Mosquitto, program, wait_for
+from tests.live.broker import DeafBroker, Mosquitto, program, wait_for
 from tests.live.streams import Pipe, assert_same_findings, running
 from unshaken import InputError, formats, live
 from unshaken.live.events import AreaState
@@ -94,6 +94,49 @@ def test_what_is_not_a_reading_is_never_taken_for_one(broker):
         wait_for(lambda: len(listener.json(configuration)) == 2)
     assert [sensor.channel for sensor in summary.result().sensors] == ["rig/<b> temp"]
     assert summary.result().counts == {"messages": 2, "values": 1, "retained": 1}
+
+
+def test_a_late_will_does_not_leave_a_running_watch_offline(broker):
+    listener = broker.listener()
+    with running(live.Watcher(), live.Broker(broker.address)):
+        online(listener)
+        listener.publish(STATUS, "offline", retain=True)
+        wait_for(lambda: (STATUS, "offline") in listener.heard)
+        online(listener)
+    wait_for(lambda: listener.latest[STATUS] == "offline")
+
+
+def test_a_topic_on_which_nothing_comes_is_mentioned(broker, monkeypatch):
+    monkeypatch.setattr("unshaken.live.mqtt.announcer._QUIET_S", 0)
+    told = []
+    with running(live.Watcher(on_event=told.append), live.Broker(broker.address)):
+        wait_for(lambda: any("check --topic" in event.text for event in told))
+
+
+def test_a_refused_subscription_ends_the_watch(cli, monkeypatch):
+    monkeypatch.setattr("unshaken.live.mqtt.connection._PATIENCE_S", 0.1)
+    with DeafBroker() as deaf:
+        done = cli("watch", "--no-page", "--broker", deaf.address, "--topic", "rig/#")
+    assert (done.status, "does not allow reading rig/#" in done.err) == (2, True)
+
+
+def test_findings_that_a_hung_broker_never_confirms_are_counted(monkeypatch):
+    monkeypatch.setattr("unshaken.live.mqtt.connection._PATIENCE_S", 0.1)
+    told = []
+    watcher = live.Watcher(on_event=told.append)
+    with (
+        DeafBroker() as deaf,
+        running(watcher, Pipe(), publish_to=live.Broker(deaf.address)) as end,
+    ):
+        wait_for(lambda: any("does not allow reading" in event.text for event in told))
+        sent = len(told)
+    assert end.result().counts["unpublished"] >= sent
+
+
+def test_no_watch_reads_the_discovery_of_another():
+    for discovery in (None, "hass"):
+        topics = live.Topics("#", discovery=discovery)
+        assert not topics.holds_readings("homeassistant/binary_sensor/unshaken_a/config")
 
 
 def test_a_watch_that_cannot_keep_up_says_what_it_dropped(broker, monkeypatch):
@@ -203,7 +246,9 @@ def test_tls_is_the_default_beyond_this_computer():
     assert {address: str(live.Broker(address)) for address in spelt} == spelt
 
 
-@pytest.mark.parametrize("wrong", [{"read": "a/#/b"}, {"name": "a/b"}, {"name": "readings"}])
+@pytest.mark.parametrize(
+    "wrong", [{"read": "a/#/b"}, {"read": "unshaken/rig/#"}, {"name": "a/b"}, {"name": "readings"}]
+)
 def test_bad_topics_are_refused(wrong):
     with pytest.raises(InputError):
         live.Topics(**wrong)

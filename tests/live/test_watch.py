@@ -1,6 +1,8 @@
 import errno
 import json
 import math
+import os
+import pty
 import resource
 import signal
 import subprocess
@@ -95,7 +97,7 @@ def test_a_signal_closes_open_findings_and_the_files(tmp_path, car_model, broken
 def test_a_recording_of_mixed_and_late_channels_is_read_back(tmp_path):
     rng = np.random.default_rng(0)
     channels = [
-        Channel.uniform('=fast, 5" pipe', rng.normal(size=3000).cumsum(), rate_hz=10, unit="m/s²"),
+        Channel.uniform('=fast, pipe 5"', rng.normal(size=3000).cumsum(), rate_hz=10, unit="m/s²"),
         Channel.uniform("slow", np.r_[np.nan, rng.normal(size=299).cumsum()], rate_hz=1),
         Channel.uniform("late", rng.normal(size=1000), rate_hz=5, unit="%", start_s=100),
     ]
@@ -191,7 +193,7 @@ def test_a_full_disk_tears_no_record_and_loses_none(tmp_path):
     with room_for(100):
         for record in written:
             journal.write([record])
-    assert path.read_bytes() == b"\n".join([*written[:2], b""])
+    assert (path.read_bytes(), journal.unwritten) == (b"\n".join([*written[:2], b""]), 3)
     journal.write([])
     journal.close()
     assert path.read_bytes().split() == written
@@ -208,6 +210,47 @@ def test_a_full_disk_gives_one_line_and_the_findings_still_show(cli, monkeypatch
         "error: cannot write unshaken-findings.jsonl: No space left on device; the watch goes on"
     ]
     assert (done.status, "dropout from 130 s" in done.out) == (2, True)
+    assert "findings never written" in done.out
+    assert "Wrote" not in done.out
+
+
+def test_two_watches_share_a_findings_file(tmp_path):
+    path = tmp_path / "findings.jsonl"
+    first, second, third = (appending.Journal(path, pytest.fail) for _ in range(3))
+    first.close()
+    for journal, record in ((second, b"2"), (third, b"3"), (second, b"4")):
+        journal.write([record])
+    second.close()
+    third.close()
+    assert path.read_bytes() == b"2\n3\n4\n"
+
+
+def test_findings_of_the_first_format_are_kept_and_added_to(cli):
+    stored = Path(__file__).parent / "stored" / "findings-1.jsonl"
+    Path("found.jsonl").write_bytes(stored.read_bytes())
+    assert cli("watch", "--no-page", "--out", "found.jsonl", stdin='{"a": 1}').status == 0
+    assert Path("found.jsonl").read_bytes().startswith(stored.read_bytes())
+    assert len({record["run"] for record in records("found.jsonl")}) == 2
+
+
+def test_a_serial_port_is_read_though_it_is_a_terminal(tmp_path):
+    device, port = pty.openpty()
+    words, log = ["watch", "--no-page", "--record", "log.csv"], tmp_path / "log.csv"
+    with subprocess.Popen([*UNSHAKEN, *words], cwd=tmp_path, stdin=port) as process:
+        try:
+            os.write(device, b"ax:0.25\r\n")
+            wait_for(lambda: process.poll() or (log.exists() and "ax,0.25" in log.read_text()))
+        finally:
+            process.terminate()
+    os.close(device)
+    os.close(port)
+    assert process.returncode == 0
+
+
+def test_numbered_senders_read_back_under_their_live_names(tmp_path):
+    rows = ({"time_s": n, "node": node, "value": n} for n in range(9) for node in (1, 2))
+    summary = live.Watcher(record=tmp_path / "rig.csv").run(map(json.dumps, rows))
+    assert {s.channel for s in summary.sensors} == set(unshaken.read(tmp_path / "rig.csv").names)
 
 
 def test_findings_are_appended_after_a_cut_line_and_never_to_another_file(cli):
@@ -226,6 +269,7 @@ def test_findings_are_appended_after_a_cut_line_and_never_to_another_file(cli):
     [
         (["watch", "--no-page"], "without any reading; 1 message could not be read"),
         (["watch", "--topic", "a"], "need --broker"),
+        (["watch", "--on", "0.9"], "need --site"),
         (["watch", "--user", "me"], "--user needs --broker"),
         (["watch", "--no-page", "--record", "log.parquet"], "end its name with .csv"),
         (["watch", "--lateness", "-1"], "it must be 0 to 60 s"),

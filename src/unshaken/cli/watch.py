@@ -1,5 +1,6 @@
 """`unshaken watch`: readings in as they come, findings out as they are made."""
 
+import os
 import sys
 from collections import Counter
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -128,8 +129,10 @@ def command(
 
     if topics and not broker:
         raise click.UsageError("--topic, --name and --discovery need --broker")
+    if switching and not site:
+        raise click.UsageError("--on, --off and --hold need --site")
     reads_broker = broker is not None and not stdin
-    if not reads_broker and sys.stdin.isatty():
+    if not reads_broker and _is_keyboard():
         raise click.UsageError(
             "name a broker with --broker, or pipe lines in: unshaken replay LOG | unshaken watch"
         )
@@ -159,6 +162,12 @@ def command(
         sys.exit(terminal.BAD_INPUT)
 
 
+def _is_keyboard() -> bool:
+    """A serial port is a terminal too, but not the one that this command prints to."""
+    screens = (stream.fileno() for stream in (sys.stdout, sys.stderr) if stream.isatty())
+    return sys.stdin.isatty() and any(os.path.sameopenfile(0, screen) for screen in screens)
+
+
 def _page(watcher: "Watcher", port: int, lan: bool) -> AbstractContextManager[object]:
     """Unless its options are given, the page is a courtesy that must not stop the watch."""
     source = click.get_current_context().get_parameter_source("port")
@@ -180,13 +189,13 @@ def _page(watcher: "Watcher", port: int, lan: bool) -> AbstractContextManager[ob
 
 
 def _print(event: "Event", as_json: bool) -> None:
-    if event.type == "error":
-        terminal.error(event.text)
-    elif event.text and (as_json or event.type == "note"):
-        terminal.note(event.text)
-    elif event.text:
-        # A reader that has gone away is no reason to stop watching.
-        with suppress(OSError, SystemExit):
+    # A reader that has gone away is no reason to stop watching.
+    with suppress(OSError, SystemExit):
+        if event.type == "error":
+            terminal.error(event.text)
+        elif event.text and (as_json or event.type == "note"):
+            terminal.note(event.text)
+        elif event.text:
             terminal.line(event.text, _STYLES.get(event.tone))
 
 
@@ -214,6 +223,11 @@ def _show(summary: "Summary") -> None:
         terminal.line(f"Channels at the end: {at_last}")
         unjudged = (s for s in summary.sensors if s.condition in _UNJUDGED)
         show_not_evaluated([NotEvaluated(s.channel, s.reason) for s in unjudged], clock.clock_at)
+    if summary.areas:
+        occupied = [area.area for area in summary.areas if area.state == "on"]
+        unavailable = sum(area.probability is None for area in summary.areas)
+        unknown = f"; {counted(unavailable, 'area')} unavailable" if unavailable else ""
+        terminal.line(f"Occupied at the end: {', '.join(occupied) or 'none'}{unknown}")
     if troubles := [describe(what, count) for what, count in counts.items() if what in TROUBLES]:
         terminal.line(f"On the way: {'; '.join(troubles)}")
     if summary.written:

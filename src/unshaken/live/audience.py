@@ -56,6 +56,8 @@ class Audience:
         """Wait for the broker, and end with the counts."""
         if self.announcer:
             self._tally.add("unpublished", self.announcer.drain())
+        if self.journal:
+            self._tally.add("unwritten", self.journal.unwritten)
         self.add([Event("counts", details=dict(self._tally.counts))])
         self.tell(standing)
         # That last record may have been the one to find the disk full.

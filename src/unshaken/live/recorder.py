@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from unshaken.core.errors import InputError
+from unshaken.core.errors import InputError, UnshakenError
 from unshaken.core.files import spreadsheet_text
 from unshaken.live.appending import Appender, Complain
 from unshaken.live.intake.signals import Samples
@@ -30,7 +30,7 @@ class Recorder:
             p for p in numbered if not any(_beside(p, c).exists() for c in _COMPANIONS)
         )
         self._tally, self._complain = tally, complain
-        self._main = Appender(self.path, complain)
+        self._main = Appender(self.path, complain, is_new=True)
         self._files = {"_radio": self._main} if of_radio else {}
 
     @property
@@ -71,16 +71,25 @@ class Recorder:
         self._write("_radio", readings.with_columns(safe))
 
     def close(self) -> None:
+        """A file that got nothing is not left behind."""
         for file in {self._main, *self._files.values()}:
+            is_empty = not file.size
             file.close()
+            if is_empty:
+                file.path.unlink(missing_ok=True)
 
     def _write(self, kind: str, rows: pl.DataFrame) -> None:
-        if kind not in self._files:
-            beside = Appender(_beside(self.path, kind), self._complain) if self._files else None
-            self._files[kind] = beside or self._main
-        file = self._files[kind]
-        if not file.append(rows.write_csv(include_header=not file.size).encode(errors="replace")):
+        file = self._files.get(kind) or self._open(kind)
+        if not (file and file.append(rows.write_csv(include_header=not file.size).encode())):
             self._tally.add("unrecorded", len(rows))
+
+    def _open(self, kind: str) -> Appender | None:
+        try:
+            beside = Appender(_beside(self.path, kind), self._complain) if self._files else None
+        except UnshakenError as error:
+            self._complain(f"{error}; the watch goes on")
+            return None
+        return self._files.setdefault(kind, beside or self._main)
 
 
 def _beside(path: Path, ending: str) -> Path:

@@ -14,16 +14,17 @@ from unshaken.live.intake.signals import Samples
 from unshaken.live.intake.timeline import Timeline
 from unshaken.live.limits import MAX_LISTED
 from unshaken.live.tally import Tally
-from unshaken.workflows.watching import News, SensorState, Watch
+from unshaken.workflows.watching import BackgroundWatch, News, SensorState, Watch
 
 _NOTHING = Recording("the stream", ())
 
 
 class Sensors:
-    """Times are seconds from the first sample, as in `check`."""
+    """Times are seconds from the first sample, as in `check`. Read `watch` only after the end."""
 
     def __init__(self, watch: Watch, timeline: Timeline, tally: Tally) -> None:
         self.watch, self._timeline, self._tally = watch, timeline, tally
+        self._background = BackgroundWatch(watch)
         self.faults: deque[Fault] = deque(maxlen=MAX_LISTED)
         self.shocks: deque[Shock] = deque(maxlen=MAX_LISTED)
         self.states: dict[str, SensorState] = {}
@@ -46,8 +47,9 @@ class Sensors:
 
     def update(self, chunk: Recording, settled_s: float | None, *, ended: bool) -> list[Event]:
         now_s = None if settled_s is None else settled_s - self._timeline.origin_s
-        found = self._told(self.watch.update(chunk if len(chunk) else None, now_s=now_s))
-        return found + self._told(self.watch.finish()) if ended else found
+        news = self._background.update(chunk if len(chunk) else None, now_s=now_s)
+        news += self._background.finish() if ended else []
+        return [event for each in news for event in self._told(each)]
 
     def _told(self, news: News) -> list[Event]:
         self.faults += news.faults("closed")

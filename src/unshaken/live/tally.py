@@ -23,6 +23,7 @@ TROUBLES = {
     "clock_jumps": ("jump", "of a sender's clock"),
     "reconnections": ("reconnection", "to the broker"),
     "unpublished": ("finding", "never published"),
+    "unwritten": ("finding", "never written"),
     "unrecorded": ("value", "not recorded"),
 }
 _ORDINARY = ("reordered", "missing", "reconnections")

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
-from zipfile import is_zipfile
 
 import polars as pl
 
@@ -41,6 +40,14 @@ if TYPE_CHECKING:
     from unshaken.workflows.settings import Settings
 
 
+def _is_model(path: Path) -> bool:
+    """A model that was cut short still begins as a zip file does."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) == b"PK\3\4"
+
+
 class Watcher:
     """Judges one stream. The detectors' options are those of `check` and `locate`.
 
@@ -67,7 +74,7 @@ class Watcher:
         on_event: Callable[[Event], None] | None = None,
     ) -> None:
         if isinstance(site, str | os.PathLike):
-            site = presence.load(site) if is_zipfile(site) else presence.read_site(site)
+            site = presence.load(site) if _is_model(Path(site)) else presence.read_site(site)
         plan, trained = (site.site, site) if isinstance(site, PresenceModel) else (site, None)
         if plan and not (trained or record):
             raise InputError(
@@ -185,7 +192,8 @@ class Watcher:
 
     def _summary(self) -> Summary:
         sensors, timeline = self._sensors, self._intake.timeline
-        written = [Path(self._out)] if self._out and Path(self._out).exists() else []
+        out = Path(self._out) if self._out else None
+        written = [out] if out and out.exists() and out.stat().st_size else []
         return Summary(
             started_at=timeline.started_at,
             duration_s=timeline.duration_s,

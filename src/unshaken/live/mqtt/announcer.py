@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 
+from unshaken.core.errors import UnshakenError
 from unshaken.core.plain import to_json
 from unshaken.live.events import AreaState, Standing
 from unshaken.live.intake.inbox import Inbox, Message
@@ -17,6 +18,8 @@ from unshaken.live.tally import Tally
 from unshaken.workflows.watching import SensorState
 
 _COUNTS_EVERY_S = 1.0
+# A broker may hide topics from a user without a word, and a mistyped topic looks the same.
+_QUIET_S = 30.0
 
 
 class Announcer:
@@ -26,17 +29,20 @@ class Announcer:
     """
 
     def __init__(self, broker: Broker, topics: Topics, inbox: Inbox, *, reads: bool) -> None:
-        self._topics, self._inbox = topics, inbox
+        self._broker, self._topics, self._inbox = broker, topics, inbox
+        self._read = topics.read if reads else ()
+        self._in_flight: deque[int] = deque()
         self._findings: deque[bytes] = deque(maxlen=MAX_BACKLOG)
         self._entities: dict[tuple[type, str], SensorState | AreaState] = {}
         self._states: dict[str, str] = {}
         self._unsent: dict[str, None] = {}
-        self._found_online: deque[str] = deque(maxlen=MAX_BACKLOG)
+        self._overheard: deque[Message] = deque(maxlen=MAX_BACKLOG)
+        self._began_s = time.monotonic()
         self._connections, self._counted_s, self._is_asked_again = 0, 0.0, False
-        own = [f"{topics.base}/+/+/availability", *filter(None, [topics.birth])]
+        own = [topics.status, f"{topics.base}/+/+/availability", *filter(None, [topics.birth])]
         self._connection = Connection(
             broker,
-            filters=[*own, *(topics.read if reads else ())],
+            filters=[*own, *self._read],
             on_message=self._receive,
             will=(topics.status, OFFLINE),
         )
@@ -54,6 +60,15 @@ class Announcer:
         tally.add(
             "reconnections", max(connection.connections - 1, 0) - tally.counts["reconnections"]
         )
+        refused = sorted(connection.refused)
+        if self._read and connection.refused.issuperset(self._read) and not tally.counts["values"]:
+            refusal = f"{self._broker} does not allow reading {', '.join(self._read)}"
+            self._inbox.close(UnshakenError(f"{refusal}; check --topic and --user"))
+        elif refused:
+            tally.note(f"{self._broker} does not allow reading {', '.join(refused)}.")
+        is_quiet = not tally.counts["messages"] and time.monotonic() - self._began_s > _QUIET_S
+        if self._read and connection.is_up and is_quiet:
+            tally.note("Nothing has come yet; check --topic, and that this user may read it.")
 
     def announce(self, records: list[bytes], standing: Standing, tally: Tally) -> None:
         tally.add("unpublished", max(len(self._findings) + len(records) - MAX_BACKLOG, 0))
@@ -76,7 +91,8 @@ class Announcer:
         connection.wait_until(lambda: self._flush() and not connection.unacknowledged)
         if connection.failure:
             self._inbox.close(connection.failure)
-        return 0 if connection.failure else len(self._findings)
+        unconfirmed = sum(number > connection.acknowledged for number in self._in_flight)
+        return 0 if connection.failure else len(self._findings) + unconfirmed
 
     def close(self) -> None:
         # A will is not sent for a client that says goodbye.
@@ -89,15 +105,19 @@ class Announcer:
         topic = message.topic
         if self._topics.holds_readings(topic):
             self._inbox.offer(message)
-        elif message.payload == ONLINE.encode():
-            if topic == self._topics.birth and not message.retained:
-                self._is_asked_again = True
-            elif (
-                message.retained
-                and topic.startswith(f"{self._topics.base}/")
-                and topic.endswith("/availability")
-            ):
-                self._found_online.append(topic)
+        elif topic == self._topics.birth:
+            self._is_asked_again |= message.payload == ONLINE.encode() and not message.retained
+        elif self._topics.tells_availability(topic) and len(message.payload) <= len(OFFLINE):
+            self._overheard.append(message)
+
+    def _correct(self, heard: Message) -> None:
+        topic, ours = heard.topic, self._states.get(heard.topic)
+        if heard.payload == OFFLINE.encode() and ours == ONLINE:
+            # The will of a connection that died unnoticed comes after its successor is online.
+            self._unsent[topic] = None
+        elif heard.payload == ONLINE.encode() and heard.retained and ours is None:
+            # An earlier watch left this sensor healthy, and this one has not judged it.
+            self._set(topic, OFFLINE)
 
     def _set(self, topic: str, payload: str) -> None:
         if self._states.get(topic) != payload:
@@ -110,14 +130,15 @@ class Announcer:
             self._is_asked_again, self._connections = False, connection.connections
             # The status goes last, so that nothing stale shows as available meanwhile.
             self._unsent = dict.fromkeys(sorted(self._states, key=self._topics.status.__eq__))
-        while self._found_online:
-            # An earlier watch left this sensor healthy, and this one has not judged it.
-            if (topic := self._found_online.popleft()) not in self._states:
-                self._set(topic, OFFLINE)
+        while self._overheard:
+            self._correct(self._overheard.popleft())
+        while self._in_flight and self._in_flight[0] <= connection.acknowledged:
+            self._in_flight.popleft()
         while self._findings and connection.send(
             f"{self._topics.base}/findings", self._findings[0]
         ):
             self._findings.popleft()
+            self._in_flight.append(connection.sent)
         for topic in list(self._unsent) if connection.is_up else ():
             if not connection.send(topic, self._states[topic], retain=True):
                 break

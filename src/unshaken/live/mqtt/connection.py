@@ -24,8 +24,10 @@ _PATIENCE_S = 5.0
 class Connection:
     """paho's thread calls `on_message`. All else is for the owner's thread.
 
-    `connections` counts how often it has been made. `failure` is set if the broker turns us away
-    the first time, which trying again would not mend. `notes` are sentences for the user.
+    `connections` counts how often it has been made. Messages are `acknowledged` in the order in
+    which they were `sent`. `refused` are the filters that may not be read. `failure` is set if the
+    broker turns us away the first time, which trying again would not mend. `notes` are sentences
+    for the user.
     """
 
     def __init__(
@@ -38,9 +40,10 @@ class Connection:
     ) -> None:
         paho = import_extra("paho.mqtt.client", purpose="MQTT", install="paho-mqtt")
         self._broker, self._filters, self._on_message = broker, filters, on_message
-        self._sent = self._acknowledged = self.connections = 0
+        self.sent = self.acknowledged = self.connections = 0
         self.is_up = self._is_closing = False
         self._last_note = ""
+        self.refused: set[str] = set()
         self.failure: UnshakenError | None = None
         self.notes: deque[str] = deque(maxlen=100)
         self._client = client = paho.Client(paho.CallbackAPIVersion.VERSION2)
@@ -61,22 +64,22 @@ class Connection:
 
     @property
     def unacknowledged(self) -> int:
-        return self._sent - self._acknowledged
+        return self.sent - self.acknowledged
 
     def send(self, topic: str, payload: str | bytes, *, retain: bool = False) -> bool:
         """False if it cannot be taken now. What is taken is sent again until it is acknowledged."""
         if not self.is_up or self.unacknowledged >= _MOST_IN_FLIGHT:
             return False
-        self._sent += 1
+        self.sent += 1
         self._client.publish(topic, payload, qos=1, retain=retain)
         return True
 
     def wait_until(self, is_done: Callable[[], bool]) -> bool:
         """Wait for as long as the broker goes on acknowledging."""
-        acknowledged, since_s = self._acknowledged, time.monotonic()
+        acknowledged, since_s = self.acknowledged, time.monotonic()
         while not is_done():
-            if self._acknowledged != acknowledged:
-                acknowledged, since_s = self._acknowledged, time.monotonic()
+            if self.acknowledged != acknowledged:
+                acknowledged, since_s = self.acknowledged, time.monotonic()
             if self.failure or time.monotonic() - since_s > _PATIENCE_S:
                 return False
             time.sleep(_POLL_S)
@@ -104,7 +107,10 @@ class Connection:
     def _connected(self, client: Any, _data: Any, _flags: Any, reason: Any, _more: Any) -> None:
         if reason.is_failure:
             advice = f"check --user, and the password in {PASSWORD_VARIABLE} or --password-file"
-            self._turned_away(f"refused the connection ({str(reason).lower()}); {advice}")
+            if reason == "Server unavailable":
+                self._note(f"{self._broker} is not ready; trying again.")
+            else:
+                self._turned_away(f"refused the connection ({str(reason).lower()}); {advice}")
             return
         if self._filters:
             client.subscribe([(pattern, 1) for pattern in self._filters])
@@ -121,7 +127,7 @@ class Connection:
         elif isinstance(error, ssl.SSLError | ConnectionResetError) and self._broker.uses_tls:
             self._turned_away("did not agree on TLS; for a broker without it, write mqtt://")
         elif not self.connections:
-            cause = (getattr(error, "strerror", None) or str(error)).lower()
+            cause = (getattr(error, "strerror", None) or "no answer").lower()
             hint = "; for a broker without TLS, write mqtt://" * self._broker.uses_tls
             self._note(f"Waiting for {self._broker} ({cause}{hint}).")
 
@@ -134,9 +140,8 @@ class Connection:
         self.is_up = False
 
     def _subscribed(self, _client: Any, _data: Any, _id: int, reasons: Any, _more: Any) -> None:
-        for pattern, reason in zip(self._filters, reasons, strict=False):
-            if reason.is_failure:
-                self._note(f"{self._broker} does not allow reading {pattern}.")
+        answers = zip(self._filters, reasons, strict=False)
+        self.refused = {pattern for pattern, reason in answers if reason.is_failure}
 
     def _received(self, _client: Any, _data: Any, message: Any) -> None:
         with suppress(UnicodeDecodeError):
@@ -144,7 +149,7 @@ class Connection:
                 self._on_message(Message(message.payload, message.topic, wall_s(), message.retain))
 
     def _delivered(self, *_: Any) -> None:
-        self._acknowledged += 1
+        self.acknowledged += 1
 
 
 def publish(

@@ -13,6 +13,8 @@ from unshaken.live.limits import MAX_CHANNELS
 
 ROOT = "unshaken"
 READINGS = f"{ROOT}/readings"
+_READABLE = ("readings", "+", "#")
+_HOME_ASSISTANT = "homeassistant"
 _ID = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 _LEVEL = r"[^/+#\0]*"
 _TOPIC = re.compile(rf"{_LEVEL}(/{_LEVEL})*")
@@ -43,7 +45,7 @@ class Topics:
 
     read: Sequence[str] = (f"{READINGS}/#",)
     name: str = "watch"
-    discovery: str | None = "homeassistant"
+    discovery: str | None = _HOME_ASSISTANT
 
     def __post_init__(self) -> None:
         read = (self.read,) if isinstance(self.read, str) else tuple(dict.fromkeys(self.read))
@@ -52,6 +54,10 @@ class Topics:
             if not pattern or not _FILTER.fullmatch(pattern):
                 raise InputError(
                     f"{pattern!r} is no topic filter; + stands for one whole level, # for the rest"
+                )
+            if pattern.startswith(f"{ROOT}/") and pattern.split("/")[1] not in _READABLE:
+                raise InputError(
+                    f"{pattern} is where watches publish; read {READINGS}/#, or elsewhere"
                 )
         if not _ID.fullmatch(self.name) or self.base == READINGS:
             raise InputError(
@@ -83,5 +89,11 @@ class Topics:
         """What this or any other watch publishes is never a reading."""
         if topic.startswith(f"{ROOT}/"):
             return f"{topic}/".startswith(f"{READINGS}/")
-        is_discovery = topic.startswith(f"{self.discovery}/") and topic.endswith("/config")
+        prefixes = f"{self.discovery or _HOME_ASSISTANT}/", f"{_HOME_ASSISTANT}/"
+        is_discovery = topic.startswith(prefixes) and topic.endswith("/config")
         return not is_discovery and topic != self.birth
+
+    def tells_availability(self, topic: str) -> bool:
+        """Whether this watch, or one of its sensors or areas, says here that it is online."""
+        is_own = topic.startswith(f"{self.base}/")
+        return topic == self.status or (is_own and topic.endswith("/availability"))
