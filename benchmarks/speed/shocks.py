@@ -25,7 +25,7 @@ def measure(bench: Bench) -> None:
     apart = [_spectra(bench, size) for size in sizes(10_000, 100_000, "{:,} samples".format)]
     bench.say(f"""The spectra are of white noise at {NOISE_RATE_HZ:,} Hz, from 10 to 1,000 Hz, with
         nobody's resampling on. The peers' SRS differs from ours by a median of at most
-        {np.max(apart, axis=0)[0]:.1%}, and their FDS by {np.max(apart, axis=0)[1]:.1%}. pyyeti's
+        {np.max(apart, axis=0)[0]:.2%}, and their FDS by {np.max(apart, axis=0)[1]:.1%}. pyyeti's
         FDS call also bins its cycles and derives equivalent PSDs.""")
     _predictors(bench)
 
@@ -81,6 +81,8 @@ def _predictors(bench: Bench) -> None:
         ours = partial(dsp.decompose, values, max_modes=peers.MODES)
         theirs = peers.of_emd(values) if size.amount == EMD_S else {}
         bench.time("EMD", size, python=ours, peers=theirs)
-    bench.say(f"""The moving statistics are RMS, crest factor and kurtosis over {WINDOW_S} s. EMD
-        takes {peers.MODES} modes by the paper's stopping rule, which needs more sifts on a longer
-        signal. Neither peer has that rule, so it is run around their envelope functions.""")
+    bench.say(f"""The moving statistics are RMS, crest factor and kurtosis over {WINDOW_S} s. Their
+        usual input fits the processor's cache, and ten times that does not. EMD takes
+        {peers.MODES} modes by the paper's stopping rule, which needs more sifts on a longer signal,
+        up to {peers.MAX_SIFTS} a mode. Neither peer has that rule, so it is run around their
+        envelope functions.""")

@@ -19,7 +19,7 @@ from unshaken.imaging.images import resized
 from unshaken.rig import Plan, Rig, frames_of
 
 PEERS = ("torch", "transformers", "torchmetrics", "nrtk")
-PHOTOGRAPHS, IMU_RATE_HZ = 3, 100
+IMU_RATE_HZ = 100
 _CLOSE_UP = {"exposure_s": 0.02, "field_of_view_deg": 62, "distance_m": 0.6}
 
 
@@ -93,23 +93,21 @@ def _captures(bench: Bench) -> None:
 
 
 def _detr(bench: Bench, photographs: vision.Dataset) -> None:
-    def study(count: int, **options: object) -> None:
-        studies.append(vision.study(photographs.subset(range(count)), cache=False, **options))
-
-    studies: list[vision.Study] = []
-    feature, paths = "a study of DETR", [scene.path for scene in photographs.scenes[:PHOTOGRAPHS]]
-    bench.time(feature, "2 images, 2 levels", python=partial(study, 2, levels=[8]))
-    loop = {"a plain loop": partial(plain_loop.run, paths)}
-    bench.time(feature, f"{PHOTOGRAPHS} images", python=partial(study, PHOTOGRAPHS), peers=loop)
-    bench.say(f"""DETR sees photographs of COCO, with Inception for the Fréchet distance. The study
-        chose {len(studies[-1].levels)} levels, and the plain transformers loop takes the paper's
-        {len(plain_loop.LEVELS_PX)}. Both times include loading the networks, which weighs less on
-        more images. Part of our gain is bfloat16, which older processors lack.""")
+    feature, two = "a study of DETR", photographs.subset(range(2))
+    study = partial(vision.study, two, cache=False)
+    bench.time(feature, "2 images, 2 levels", python=partial(study, levels=[8]))
+    loop = partial(plain_loop.run, [scene.path for scene in two.scenes], (0, 8, 16))
+    ours = partial(study, levels=[8, 16])
+    bench.time(feature, "2 images, 3 levels", python=ours, peers={"a plain loop": loop})
+    bench.say(f"""DETR sees photographs of COCO, with Inception for the Fréchet distance. The plain
+        transformers loop takes the same levels, and both times include loading the networks. Part
+        of our gain is bfloat16, which older processors lack. Left to choose, a study also
+        [needs fewer levels](vision.md#measured) than the paper's {len(plain_loop.LEVELS_PX)}.""")
 
 
 def _frechet(bench: Bench) -> None:
     rng = np.random.default_rng(0)
-    a = np.abs(rng.normal(size=(500, 2048)))
+    a = np.abs(rng.normal(size=(500, 768)))
     b = 0.9 * a + np.abs(rng.normal(0, 0.3, a.shape))
 
     def peer() -> None:
@@ -118,7 +116,9 @@ def _frechet(bench: Bench) -> None:
 
     ours = partial(vision.frechet_distance, a, b)
     distance = ours()
-    bench.time("Fréchet distance", "500 × 2,048", python=ours, peers={"torchmetrics": peer})
+    bench.time("Fréchet distance", "500 × 768", python=ours, peers={"torchmetrics": peer})
+    bench.say("""The Fréchet distance is of 500 samples of 768 features. At a study's 2,048,
+        torchmetrics takes too long to be run here.""")
 
 
 def _blurs(bench: Bench, photographs: vision.Dataset) -> None:

@@ -1,8 +1,9 @@
-"""The study as anyone would write it with transformers: every image at the paper's 13 levels.
+"""The study as anyone would write it with transformers: every image at every level.
 
 It takes Inception features too, but no Fréchet distance.
 """
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -24,14 +25,14 @@ def sine_kernel(peak_to_peak_px: float) -> np.ndarray:
     return np.maximum(1 - np.abs(taps - path), 0).mean(axis=1, keepdims=True)
 
 
-def run(paths: list[Path]) -> dict[float, list]:
+def run(paths: list[Path], levels_px: Sequence[float] = LEVELS_PX) -> dict[float, list]:
     """For each level and image the boxes, scores and class names."""
     processor = AutoImageProcessor.from_pretrained("facebook/detr-resnet-50")
     model = AutoModelForObjectDetection.from_pretrained("facebook/detr-resnet-50").eval()
     inception = timm.create_model("inception_v3.tv_in1k", pretrained=True, num_classes=0).eval()
     transform = timm.data.create_transform(**timm.data.resolve_model_data_config(inception))
     levels = {}
-    for level in LEVELS_PX:
+    for level in levels_px:
         found = []
         for path in paths:
             sharp = np.array(Image.open(path).convert("RGB"))
