@@ -198,6 +198,12 @@ def test_the_page_shows_examples_and_curves_and_keeps_names_as_text(blocks, tmp_
     assert page.locator(".frame").first.locator(".box.right").count() == 4
 
 
+def test_the_page_explains_distances_only_if_it_has_them(blocks, studied, tmp_path):
+    without = vision.study(blocks.subset(range(3)), scenes.detect, levels=[4], encoder=None)
+    assert "published FID" in write_study(studied, tmp_path / "with").read_text()
+    assert "published FID" not in write_study(without, tmp_path / "without").read_text()
+
+
 def test_a_study_stored_in_format_1_still_opens():
     stored = Study.load(Path(__file__).with_name("study-format-1.zip"))
     assert (stored.images, stored.unit, stored.detector().name) == (6, "px", "detect")

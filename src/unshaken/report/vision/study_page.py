@@ -175,12 +175,15 @@ def _parts(study: Study, kind: str, parts: Sequence[Part]) -> Table:
 
 
 def _method(study: Study) -> list[str]:
+    on_distances = (
+        "Fréchet distances compare the same scenes at rest and shaken. They fall as sets grow, "
+        "and are not comparable with published FID values."
+    )
     return [
         f"Reliability is the chance that {study.set_size:,} scenes like these keep "
         f"{percent(study.criterion.threshold)} of their own mAP@0.5:0.95 at rest. It comes from "
         "drawing such sets from the images, the same draw at every level.",
         f"The band is what {counted(study.images, 'image')} leave unknown. "
         "Nothing is extrapolated past the highest level.",
-        "Fréchet distances compare the same scenes at rest and shaken. They fall as sets grow, "
-        "and are not comparable with published FID values.",
+        *([on_distances] if np.isfinite(study.evidence.discrepancy).all() else []),
     ]
