@@ -65,6 +65,7 @@ def test_a_walk_is_labelled_by_tapping_and_learnt_from(browser, cli, office, off
         expect(tab.locator("[aria-pressed=true]")).to_have_count(pressed, **PATIENCE)
 
     with watcher.page() as server, running(watcher, pipe):
+        wait_for(lambda: ask(server, "GET", "/state").json["walk"])
         assert "no radio reading" in ask(server, "POST", "/label", {"area": "empty"}).json["error"]
         with opened(browser, server, viewport=PHONE, has_touch=True) as tab:
             for start_s, end_s, area in office.walk_labels:

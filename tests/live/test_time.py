@@ -83,6 +83,34 @@ def test_devices_that_send_one_reading_each_have_their_own_clocks():
     assert "lined up by arrival" in stream.tally.notes[0]
 
 
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        lambda n: {"timestamp": 0},
+        lambda n: {"date": "2027-01-15"},
+        lambda n: {"millis": 1200 + n % 3},
+    ],
+    ids=["never set", "only a date", "deep sleep"],
+)
+def test_arrival_stands_in_for_a_clock_that_stalls(stamp):
+    stream = Stream().send(*(stamp(n) | {"a": n % 2} for n in range(40)), topic="x", every_s=60)
+    assert stream["x/a"][-20:] == [0, 1] * 10
+    assert np.diff(stream.times("x/a")[-20:]) == pytest.approx(60)
+    assert any("arrival stands in" in note for note in stream.tally.notes)
+
+
+def test_untimed_lines_fall_among_the_dated_ones():
+    stream = Stream().send(
+        {"time_s": 1.7e9, "a": 1}, {"b": 2}, {"time_s": 1.7e9 + 2, "a": 1}, every_s=1
+    )
+    assert stream.times("b") - 1.7e9 == pytest.approx([1])
+
+
+def test_a_clock_that_is_set_after_boot_dates_the_stream():
+    stream = Stream().send(*rows([5, 15, *(1.7e9 + np.arange(20, 60, 10))]), every_s=10).end()
+    assert stream.intake.timeline.started_at.timestamp() == pytest.approx(1.7e9)
+
+
 def test_a_log_that_is_poured_in_keeps_its_times():
     sent = [{"time_s": n, "device": d, "v": n} for n in range(100) for d in "ab"[: 1 + (n < 50)]]
     stream = Stream().send(*sent, every_s=1e-5, together=True)

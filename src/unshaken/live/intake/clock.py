@@ -19,6 +19,8 @@ from unshaken.live.tally import Tally
 _LEAP_S, _LEAP_STEPS = 10.0, 3
 # This many messages (or rows, if time leaps ahead) show that a leap was no stray.
 _WITNESSES = 3
+# A clock has stalled if this many messages over this long bring no later stamp.
+_STALLED_MESSAGES, _STALLED_S = 4, 1.5 * _LEAP_S
 _LONGEST_GAP_S, _DAY_S = 365 * 86400, 86400
 _LARGEST_STAMP = 1e20
 # The unit is told from the first few stamps if they took a second, or else from many.
@@ -40,6 +42,7 @@ class Clock:
         self._offset_s = self._last_s = self._last_arrival_s = math.nan
         self._steps_s = np.empty(0)
         self._batches_s = [0.0]
+        self._stalls, self._stalled_since_s = 0, math.nan
 
     @property
     def batch_s(self) -> float:
@@ -67,6 +70,8 @@ class Clock:
         if self._tick_s is None and not self._settle_unit(rows, ended=ended):
             self._held = [rows]
             return []
+        if self._is_own and self._has_stalled:
+            self._go_by_arrival()
         if not self._is_own and self.stamping.name:
             rows = rows.at(rows.arrived_s)
         seconds = self._seconds(rows)
@@ -91,6 +96,20 @@ class Clock:
         steps_s = self._steps_s
         return float(np.sort(steps_s)[len(steps_s) // 2]) if len(steps_s) else 0.0
 
+    @property
+    def _has_stalled(self) -> bool:
+        """As with a clock that was never set, or a count since each waking from deep sleep."""
+        stalled_s = self._last_arrival_s - self._stalled_since_s
+        return self._stalls >= _STALLED_MESSAGES and stalled_s > _STALLED_S
+
+    def _go_by_arrival(self) -> None:
+        self._tick_s, self._is_own, self._offset_s = 1.0, False, math.nan
+        self._timeline.clockless.add(self.stamping.sender)
+        self._tally.note(
+            f"The field {self.stamping.name!r} does not run on as time does, so arrival stands in. "
+            "If it is a reading, give --time arrival."
+        )
+
     def _seconds(self, rows: Rows) -> FloatArray:
         tick_s = self._tick_s or 1.0
         # 3 / 1000 is the nearest float to 0.003, which 3 * 0.001 need not be.
@@ -111,11 +130,7 @@ class Clock:
             return False
         steps = np.diff(stamps)
         if shows_pace and 2 * (steps < 0).sum() >= (steps > 0).sum():
-            self._tally.note(
-                f"The field {name!r} does not run on as time does, so arrival stands in. "
-                "If it is a reading, give --time arrival."
-            )
-            self._tick_s, self._is_own = 1.0, False
+            self._go_by_arrival()
             return True
         is_whole = shows_pace and bool((stamps == stamps.round()).all())
         paces = [waited_s / len(steps), None] if is_whole else [None]
@@ -128,9 +143,9 @@ class Clock:
 
     def _begin(self, seconds: FloatArray, arrived_s: float) -> None:
         first_s, last_s = float(seconds[0]), float(seconds.max())
-        sender = self.stamping.sender if self._is_own else ""
+        sender = self.stamping.sender if self._is_own else None
         self._offset_s = self._timeline.join(sender, first_s, last_s, arrived_s)
-        if self._offset_s and sender:
+        if self._offset_s and self._is_own:
             self._tally.note("The senders' clocks disagree, so they are lined up by arrival.")
         step_s = usual_step(seconds)
         self._steps_s = np.array([step_s] * bool(step_s))
@@ -168,7 +183,11 @@ class Clock:
         tail_s = times_s[-_STEPS_KEPT:]
         steps_s = tail_s - np.concatenate([[self._last_s], tail_s[:-1]])
         self._steps_s = np.concatenate([self._steps_s, steps_s[steps_s > 0]])[-_STEPS_KEPT:]
-        self._last_s = max(self._last_s, float(times_s.max()))
+        latest_s = float(times_s.max())
+        if not self._stalls:
+            self._stalled_since_s = float(rows.arrived_s[0])
+        self._stalls = 0 if latest_s > self._last_s else self._stalls + 1
+        self._last_s = max(self._last_s, latest_s)
         self._last_arrival_s = float(rows.arrived_s[-1])
         self._timeline.reach(self._last_s, self._last_arrival_s)
         placed = rows.at(times_s)

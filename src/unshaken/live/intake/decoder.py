@@ -14,12 +14,12 @@ from unshaken.live.intake.fields import ARRIVAL, Fields, read_fields
 from unshaken.live.intake.inbox import Message
 from unshaken.live.intake.objects import Batch
 from unshaken.live.intake.payloads import document_of
+from unshaken.live.intake.repeats import Repeats
 from unshaken.live.intake.rows import Block
+from unshaken.live.intake.timeline import Timeline
 from unshaken.live.limits import MAX_CHANNELS, MAX_NAME
 from unshaken.live.tally import Tally
 
-# A broker sends again at most the messages that were in flight: 20, as Mosquitto is set up.
-_MESSAGES_REMEMBERED = 128
 _MOST_FIELDS_KNOWN = 50 * MAX_CHANNELS
 
 _Shape = tuple[str, Fields, tuple[Any, ...], str | None]
@@ -28,7 +28,9 @@ _Shape = tuple[str, Fields, tuple[Any, ...], str | None]
 class Decoder:
     """No message can make it fail: what cannot be read is counted."""
 
-    def __init__(self, options: Options, tally: Tally, *, shared: str, tx: str | None) -> None:
+    def __init__(
+        self, options: Options, timeline: Timeline, tally: Tally, *, shared: str, tx: str | None
+    ) -> None:
         self._options, self._tally, self._knows_tx = options, tally, tx is not None
         self._maker = BlockMaker(options, tally, shared=shared, tx=tx)
         self._lines = Delimited(options, tally)
@@ -36,8 +38,7 @@ class Decoder:
         self._fields_known = 0
         self._gathered: dict[_Shape, tuple[list[Sequence[Any]], list[float]]] = {}
         self._blocks: list[Block] = []
-        self._recent: dict[int, None] = {}
-        self._judged: tuple[Message | None, bool] = None, False
+        self._earlier = Repeats(timeline)
 
     def decode(self, messages: list[Message], now_s: float, *, ended: bool = False) -> list[Block]:
         self._tally.add("messages", len(messages))
@@ -164,14 +165,9 @@ class Decoder:
 
     def _repeats(self, message: Message, values: int) -> bool:
         """Whether a message with its own time has just come before. If so, `values` are counted."""
-        if self._judged[0] is not message:
-            mark = hash((message.topic, message.payload))
-            self._judged = message, mark in self._recent
-            self._recent[mark] = None
-            if len(self._recent) > _MESSAGES_REMEMBERED:
-                del self._recent[next(iter(self._recent))]
-        self._tally.add("repeated", values * self._judged[1])
-        return self._judged[1]
+        is_repeat = self._earlier.is_repeat(message)
+        self._tally.add("repeated", values * is_repeat)
+        return is_repeat
 
 
 def _is_whole(stamp: Any) -> bool:

@@ -65,7 +65,7 @@ class Intake:
     ) -> None:
         options, self._lateness_s = reading.options(), reading.lateness_s
         self.timeline = Timeline()
-        self._decoder = Decoder(options, tally, shared=shared, tx=reading.tx)
+        self._decoder = Decoder(options, self.timeline, tally, shared=shared, tx=reading.tx)
         self._signals = Signals(options, self.timeline, tally, lateness_s=reading.lateness_s)
         self._radio = Radio(self.timeline, tally, measure)
 

@@ -12,14 +12,18 @@ _SETTLED_S, _REAL_TIME_SLACK = 5.0, 1.2
 
 
 class Timeline:
-    """It reads as the first sender's clock did. `origin_s` is its first sample."""
+    """It reads as the first sender's clock did. `origin_s` is its first sample.
+
+    The `clockless` senders have stamps that turned out not to be times.
+    """
 
     def __init__(self) -> None:
         self.origin_s = math.nan
+        self.clockless: set[str] = set()
         self._latest_s = self._lead_s = -math.inf
         self._first_arrival_s = self._latest_arrival_s = math.nan
         self._calendar_offset_s: float | None = None
-        self._offsets_s: dict[tuple[str, bool], float] = {}
+        self._offsets_s: dict[tuple[str | None, bool], float] = {}
 
     @property
     def started_at(self) -> datetime | None:
@@ -58,8 +62,11 @@ class Timeline:
         if time_s > self._latest_s:
             self._latest_s, self._latest_arrival_s = time_s, arrived_s
 
-    def join(self, sender: str, first_s: float, last_s: float, arrived_s: float) -> float:
-        """What to add to a new clock, whose stamps have run from `first_s` to `last_s` so far."""
+    def join(self, sender: str | None, first_s: float, last_s: float, arrived_s: float) -> float:
+        """What to add to a new clock, whose stamps have run from `first_s` to `last_s` so far.
+
+        Arrival is the clock of no `sender`.
+        """
         key = sender, is_epoch(first_s)
         if math.isnan(self.origin_s):
             self.origin_s, self._first_arrival_s, self._offsets_s[key] = first_s, arrived_s, 0.0
@@ -73,9 +80,7 @@ class Timeline:
                 if first_s - slack_s <= now_s - offset_s and since_s - offset_s <= last_s + slack_s
             )
             self._offsets_s[key] = next(agreeing, now_s - last_s)
-        if key[1] and self._calendar_offset_s is None:
-            self._calendar_offset_s = self._offsets_s[key]
-        return self._offsets_s[key]
+        return self._offset_s(key)
 
     def rejoin(self, sender: str, first_s: float, earliest_s: float, latest_s: float) -> float:
         """What to add to a clock that has jumped to `first_s`, to put that between the two times.
@@ -86,4 +91,10 @@ class Timeline:
         known_s = self._offsets_s.get(key, math.nan)
         if not earliest_s - _AGREE_S <= first_s + known_s <= latest_s + _AGREE_S:
             self._offsets_s[key] = latest_s - first_s
+        return self._offset_s(key)
+
+    def _offset_s(self, key: tuple[str | None, bool]) -> float:
+        """The first calendar clock dates the timeline."""
+        if key[1] and self._calendar_offset_s is None:
+            self._calendar_offset_s = self._offsets_s[key]
         return self._offsets_s[key]
