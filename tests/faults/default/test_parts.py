@@ -153,3 +153,16 @@ def test_gaps_and_blanks_do_not_depend_on_the_chunks(seed, rows):
     for first in range(0, 900, rows):
         parts.update(log_of({"a": values[first : first + rows]}, seconds=seconds[first:][:rows]))
     assert parts.close(ended=True) == whole.close(ended=True)
+
+
+def test_far_faster_context_is_thinned_and_keeps_its_level():
+    fast = lively(600_000)
+    slow = log_of({"slow": fast[::1000] + 5}, rate_hz=1)
+    log = slow.with_channels([*slow, *log_of({"fast": fast}, rate_hz=1000)])
+    lane = survey([log]).lanes[1]
+    feed, (traits,) = Feed(lane), lane.context
+    feed.push(log)
+    ticks = summarise(feed.cut(1, 599), lane)
+    assert 100 < ticks.count[1].mean() < 200
+    level = ticks.level[1] * traits.span + (traits.low + traits.high) / 2
+    np.testing.assert_allclose(level, fast.reshape(600, -1).mean(axis=1)[1:599], atol=0.02)

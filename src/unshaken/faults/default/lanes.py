@@ -15,6 +15,8 @@ _SHORTEST_TICK_S = 0.1
 _FEWEST_TICKS = 600
 # Paces within this ratio are alike: of sensors in a lane, and of logs under one model.
 PACE_RATIO = 2.5
+# Far faster context is thinned to about this many samples a tick, or a stream would hold them all.
+_CONTEXT_SAMPLES = 128
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,18 @@ def plan_lanes(
         members = tuple(s for s in waiting if ticks_s[s.name] <= slowest_s)
         waiting = [s for s in waiting if ticks_s[s.name] > slowest_s]
         faster = (s for lane in lanes for s in lane.sensors)
-        lanes.append(Lane(_common_tick(members, ticks_s), None, members, (*context, *faster)))
+        tick_s = _common_tick(members, ticks_s)
+        around = tuple(_thinned(traits, tick_s) for traits in (*context, *faster))
+        lanes.append(Lane(tick_s, None, members, around))
     return lanes
+
+
+def _thinned(context: Traits, tick_s: float) -> Traits:
+    """By an odd step, which seldom keeps time with a hum."""
+    step = int(tick_s / context.update_s / _CONTEXT_SAMPLES)
+    if step < 2 or context.blank_rows:
+        return context
+    return replace(context, hold=context.hold * (step | 1))
 
 
 def _common_tick(sensors: Sequence[Traits], ticks_s: Mapping[str, float]) -> float:
