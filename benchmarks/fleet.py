@@ -175,7 +175,11 @@ def main() -> None:
     healthy += [(f"{vehicle.name}, sorted", sorted_histories(vehicle)) for vehicle in vehicles]
     healthy += [("rivers", chain(*map(healthy_histories, rivers(arguments.data))))]
     print_table(header, starmap(false_trends, healthy))
-    trials = [("offset", size) for size in SIZES] + [("gain", 1.0), ("replaced", 0.5)]
+    trials = [("offset", size) for size in SIZES] + [
+        ("gain", 0.5),
+        ("gain", 1.0),
+        ("replaced", 0.5),
+    ]
     header = (
         "vehicle",
         "planted",

@@ -68,6 +68,14 @@ def test_two_drifts_at_once_are_both_found():
     assert changed(found) == {"wheel A": "drifting", "wheel C": "drifting"}
 
 
+def test_a_drift_does_not_pass_a_step_on_to_a_third_sensor():
+    def errors(i):
+        return {"wheel A": lambda _: 6 * (i >= 20), "wheel C": lambda v: v * i / 250}
+
+    found = trends([sketch(i, only=("wheel",), errors=errors(i)) for i in range(DRIVES)])
+    assert changed(found) == {"wheel A": "stepped", "wheel C": "drifting"}
+
+
 def test_a_growing_gain_counts_at_full_scale():
     sketches = [sketch(i, errors={"wheel C": lambda v, i=i: v * i / 300}) for i in range(DRIVES)]
     found = trends(sketches)

@@ -26,7 +26,7 @@ def bias_text(trend: Trend) -> str:
         return ""
     share = abs(trend.bias) / trend.limit
     if share < 0.005:
-        return "none"
+        return "no bias"
     return f"{'+' * (trend.bias > 0)}{amount(trend.bias, trend.unit, 2)}, {share:.0%} of its limit"
 
 

@@ -64,21 +64,22 @@ class Inquiry:
         return steady | self._blamed
 
     def _hear(self, sensor: int) -> list[Account]:
-        found = witnesses(self._history, sensor, self._blamed)
-        courses = ((witness, course_of(witness.bias, self._clocks)) for witness in found)
-        accounts = [
-            self._account(w, c, found) for w, c in courses if c and c.scatter <= MOST_SCATTER
-        ]
+        courses = {
+            witness: course
+            for witness in witnesses(self._history, sensor, self._blamed)
+            if (course := course_of(witness.bias, self._clocks)) and course.scatter <= MOST_SCATTER
+        }
         # A line through errors that scatter too much can be smooth only by chance.
-        if all(account.witness.reference != "neighbours" for account in accounts):
-            accounts = [account for account in accounts if account.witness.reference != "gain"]
-        sees_gain = any(account.witness.level >= _LEVEL_FOR_GAIN for account in accounts)
+        has_line = any(witness.reference == "neighbours" for witness in courses)
+        trusted = [witness for witness in courses if has_line or witness.reference != "gain"]
+        sees_gain = any(witness.level >= _LEVEL_FOR_GAIN for witness in trusted)
+        accounts = (self._account(witness, courses[witness], trusted) for witness in trusted)
         return [replace(account, sees_gain=sees_gain) for account in accounts]
 
-    def _account(self, witness: Witness, course: Course, found: list[Witness]) -> Account:
+    def _account(self, witness: Witness, course: Course, trusted: list[Witness]) -> Account:
         if not course.changes:
             return Account(witness, course)
-        nature = nature_of(witness, course.shape, found)
+        nature = nature_of(witness, course.shape, trusted)
         # Another habit of driving easily makes a step, or tilts the line through the errors.
         is_doubted = not nature.fits and (course.onset is None or witness.reference == "gain")
         beyond = (effect(witness.bias, course.shape, [one]) for one in self._conditions(witness))
@@ -140,8 +141,10 @@ class Inquiry:
         A witness that saw the move outweighs one that did not: a gain leaves a rest at zero alone.
         """
         is_gain, shape = suspect.witness.reference == "gain", suspect.course.shape
+        # A third sensor's drift must neither pass for a step nor hide one.
+        besides = [self._clocks[0]] if suspect.course.onset is None else []
         seen = [
-            effect(witness.bias, shape)
+            effect(witness.bias, shape, besides)
             for witness in witnesses(self._history, sensor, {*self._blamed, without})
             if witness.reference == "gain" or not is_gain
         ]
