@@ -4,7 +4,7 @@ import json
 import math
 import subprocess
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -16,15 +16,19 @@ from benchmarks.speed.bench import UNSHAKEN, Bench
 from benchmarks.speed.check import CHANNELS, RATE_HZ, drive
 from tests.live.broker import Mosquitto, wait_for
 from unshaken import Recording, TimeBase, Watch, faults, live
+from unshaken.faults.default.learning import learn_from_itself
 from unshaken.live.intake.inbox import Message
 from unshaken.live.mqtt.connection import Connection
 from unshaken.live.mqtt.topics import READINGS
 
 PEERS = ("paho-mqtt",)
 VALUES_A_SECOND, MESSAGES_A_SECOND, PACED_S = 100_000, 5_000, 3
-DAY_HZ, HOURS_SHOWN = 5, (1, 3, 6, 12, 18, 24)
+DAY_HZ, HOURS_SHOWN = 2, (1, 6, 12, 18, 24)
 BATCH_VALUES, TIMED_BATCHES = 10_000, 100
-_SETTLE_S = 1.0
+# Else a full pipe would bring many minutes within the lateness, to be judged in one cheap go.
+_AT_ONCE = ("--lateness", 0)
+# A watch has caught up once it takes less than this share of a core for this long.
+_IDLE_SHARE, _IDLE_S = 0.1, 0.6
 
 
 def rounded(recording: Recording) -> Recording:
@@ -59,18 +63,23 @@ def cpu_s(process: psutil.Popen) -> float:
     return sum(process.cpu_times()[:2])
 
 
+def let_catch_up(process: psutil.Popen) -> None:
+    while process.cpu_percent(_IDLE_S) > 100 * _IDLE_SHARE:
+        pass
+
+
 def piped_rate(bench: Bench, lines: list[bytes], *words: object) -> int:
     """Values a second, from the first line to the summary."""
-    with watching(bench, *words) as process:
+    with watching(bench, *_AT_ONCE, *words) as process:
         start = time.perf_counter()
         summary = json.loads(process.communicate(b"\n".join(lines))[0])
         return round(summary["counts"]["values"] / (time.perf_counter() - start), -3)
 
 
 def paced(
-    bench: Bench, messages: Iterable[tuple[str, bytes]], per_s: float, model: Path
+    bench: Bench, messages: Sequence[tuple[str, bytes]], per_s: float, model: Path
 ) -> tuple[str, str]:
-    """How many values were judged when sent at this pace, and the share of a core that it took."""
+    """How many values a second were taken at this pace, and the share of a core that it took."""
     with Mosquitto(bench.scratch) as broker:
         access = "--broker", broker.address
         with (
@@ -85,13 +94,13 @@ def paced(
                     time.sleep(0.001)
             wait_for(lambda: not sender.unacknowledged)
             sent_s = time.perf_counter() - start
-            time.sleep(_SETTLE_S)
+            let_catch_up(process)
             busy = (cpu_s(process) - before_s) / sent_s
             process.terminate()
-            values = json.loads(process.communicate()[0])["counts"]["values"]
+            counts = json.loads(process.communicate()[0])["counts"]
     return (
-        f"{round(values / sent_s, -2):,.0f}",
-        f"{values:,} values judged, on {busy:.0%} of a core",
+        f"{round(counts['values'] / sent_s, -2):,.0f}",
+        f"{counts['messages']:,} of {len(messages):,} messages came, on {busy:.0%} of a core",
     )
 
 
@@ -131,15 +140,18 @@ def day_mb(bench: Bench, with_model: bool) -> list[int]:
     """The command's resident memory after each of `HOURS_SHOWN`."""
     hour, sizes = rounded(faults.simulate_drive(3600, rate_hz=DAY_HZ, seed=5)), []
     if with_model:
-        faults.fit([hour.crop(0, 1200)]).save(bench.scratch / "day.model")
-    with watching(bench, *["--model", "day.model"] * with_model) as process:
+        learn_from_itself(hour).save(bench.scratch / "day.model")
+    with watching(bench, *_AT_ONCE, *["--model", "day.model"] * with_model) as process:
         for number in range(HOURS_SHOWN[-1]):
             base = TimeBase.uniform(3600 * DAY_HZ, rate_hz=DAY_HZ, start_s=3600 * number)
             later = hour.with_channels(replace(channel, time=base) for channel in hour)
             process.stdin.write(b"\n".join([*batches(later), b""]))
-            sizes.append(round(process.memory_info().rss / 1e6))
+            if number + 1 in HOURS_SHOWN:
+                process.stdin.flush()
+                let_catch_up(process)
+                sizes.append(round(process.memory_info().rss / 1e6))
         process.communicate()
-    return [sizes[hours - 1] for hours in HOURS_SHOWN]
+    return sizes
 
 
 def measure(bench: Bench) -> None:

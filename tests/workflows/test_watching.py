@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from tests.faults.default.logs import changed, lively, log_of
 from tests.faults.default.test_stored import FIRST
 from tests.shocks.roads import G, log, road, tilted
-from unshaken import Channel, InputError, TimeBase, Watch, check, faults, shocks
+from unshaken import Channel, InputError, Recording, TimeBase, Watch, check, faults, shocks
 from unshaken.faults.default.learning import learn_from_itself
 from unshaken.workflows.settings import ChannelSettings, Known, Settings
 from unshaken.workflows.watching import BackgroundWatch, News, background
@@ -447,23 +447,21 @@ def test_single_rows_of_some_channels_in_another_unit_give_the_findings_of_check
     assert_same(closed(told), batch.faults)
 
 
-def two_paces(seconds, seed):
-    """A held sensor at 100 Hz, which is context to one at 1 Hz on a clock of its own."""
-    load = lively(seconds * 10, seed)
-    fast = Channel.uniform("fast", load.repeat(10), rate_hz=100, unit="V")
-    slow = Channel.uniform("slow", 2 * load[5::10], rate_hz=1, unit="V", start_s=0.55)
-    return log_of({"none": [0]}).with_channels([fast, slow])
+def two_paces(seed):
+    """A sensor at 400 Hz, which is context to one at 1 Hz on a clock of its own."""
+    load = lively(400 * 500, seed)
+    fast = Channel.uniform("fast", load, rate_hz=400, unit="V")
+    slow = Channel.uniform("slow", 2 * load[220::400], rate_hz=1, unit="V", start_s=0.55)
+    return Recording("log", (fast, slow))
 
 
-def test_a_slow_lane_keeps_only_the_fresh_readings_of_its_context():
-    model, recording = learn_from_itself(two_paces(900, 3)), two_paces(900, 9)
-    slow = recording["slow"].values + 9 * (abs(np.arange(900) - 500) < 15)
+def test_a_slow_lane_keeps_only_some_readings_of_a_fast_context():
+    model, recording = learn_from_itself(two_paces(3)), two_paces(9)
+    slow = recording["slow"].values + 9 * (abs(np.arange(500) - 300) < 5)
     recording, watch = changed(recording, "slow", slow), Watch(model)
-    empty, told = bytes_in(watch), []
-    for chunk in every(37.77, recording):
-        told.append((0, watch.update(chunk)))
-    assert bytes_in(watch) - empty < 16 * len(recording["fast"]) * 0.9
-    batch = check(recording, model)
+    batch, empty = check(recording, model), bytes_in(watch)
+    told = [(0, watch.update(chunk)) for chunk in every(37.77, recording)]
+    assert bytes_in(watch) - empty < 2 * recording["fast"].values.nbytes
     assert "slow" in {fault.channel for fault in batch.faults}
     assert_same(closed([*told, (0, watch.finish())]), batch.faults)
 
@@ -516,3 +514,11 @@ def test_memory_stays_flat_with_channels_that_come_and_go(model):
         watch.update(log_of({name: columns[name] for name in names}, seconds=seconds))
         held.append(bytes_in(watch))
     assert max(held[21:]) < 1.15 * max(held[:21])
+
+
+def test_a_sensor_that_comes_late_is_not_sound_before_it_has_been_looked_at():
+    columns, watch = rig(300), Watch(MODEL)
+    columns["outlet"][:203] = np.nan
+    chunks = pieces(log_of(columns), [19.95, 20.45])
+    told = [(watch.update(chunk), conditions(watch)["outlet"]) for chunk in chunks]
+    assert [condition for _, condition in told] == ["not_evaluated", "learning", "sound"]

@@ -1,6 +1,5 @@
 """The sensors of one model: their faults, early and certain, and how each of them is now."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 from unshaken.core.channel import Channel
@@ -27,6 +26,7 @@ class ModelWatch:
         self.has_news = self._is_in_new_state = False
         self.forecasts: list[Forecast] = []
         self._final: list[Fault] = []
+        self._looked_at: set[str] = set()
 
     @property
     def early(self) -> list[Fault]:
@@ -76,8 +76,11 @@ class ModelWatch:
     def _glance(self, ended: bool) -> None:
         for glances in self.glances:
             if ended or (glances.is_due and not self._is_in_new_state):
+                before = glances.latest
                 with one_thread_per_product():
                     (glances.finish if ended else glances.update)(self.follower.limits)
+                if ended or glances.latest is not before:
+                    self._looked_at.update(filter(self.follower.is_judged, glances.book.faults))
                 self.has_news = True
             elif self._is_in_new_state:
                 glances.pass_over()
@@ -103,7 +106,7 @@ class ModelWatch:
                 return SensorState(name, condition, health and round(health, 2), found[-1].evidence)
         if self._is_in_new_state:
             return SensorState(name, "learning", None, _NEW_STATE)
-        if glances.latest is None and glances.watch.judged_s == -math.inf:
+        if name not in self._looked_at:
             return SensorState(name, "learning", None, TOO_LITTLE)
         if unfamiliar := glances.unfamiliar(name):
             return SensorState(name, "not_evaluated", None, unfamiliar.reason)
