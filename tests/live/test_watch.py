@@ -163,6 +163,22 @@ def test_occupancy_equals_locate_and_the_record_equals_the_log(tmp_path, office,
     )
 
 
+def test_the_summary_names_who_is_in(cli, office, office_model):
+    office_model.save("site.model")
+    _, end_s, area = max(office.walk_labels)
+    lines = played(office.walk.filter(pl.col("time_s").is_between(end_s - 30, end_s - 2)))
+    done = cli("watch", "--no-page", "--site", "site.model", stdin=b"\n".join(lines))
+    assert area in done.out.partition("Occupied at the end: ")[2]
+
+
+def test_a_reader_that_has_gone_does_not_end_the_watch(cli, monkeypatch):
+    def gone(text):
+        raise BrokenPipeError
+
+    monkeypatch.setattr("unshaken.cli.terminal.note", gone)
+    assert cli("watch", "--no-page", "--json", stdin='{"a": 1}').json["counts"]["values"] == 1
+
+
 def test_silence_makes_areas_unavailable(office, office_model):
     told = []
     watcher = live.Watcher(site=office_model, on_event=told.append)
