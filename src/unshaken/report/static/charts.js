@@ -51,12 +51,23 @@ const charts = (() => {
     };
   }
 
+  // uPlot's own choice can leave a short logarithmic axis with a single label.
+  function labelledOnLogAxis(_, ticks) {
+    const decades = Math.log10(ticks.at(-1) / ticks[0]);
+    return ticks.map((tick) => {
+      const [digit, power] = tick.toExponential(0).split("e").map(Number);
+      if (decades < 2.5) return decades < 0.6 || [1, 2, 5].includes(digit) ? tick : null;
+      return digit === 1 && power % Math.ceil(decades / 7) === 0 ? tick : null;
+    });
+  }
+
   function axis(label, log, extra) {
     const grid = { stroke: () => colour("rule"), width: 1 };
     const values = (_, ticks) => ticks.map((tick) => number(tick, log ? 3 : 9));
     return {
       label: label || null, labelFont: FONT, labelSize: 18, font: FONT, values,
-      stroke: () => colour("muted"), grid, ticks: { ...grid, size: 4 }, ...extra,
+      stroke: () => colour("muted"), grid, ticks: { ...grid, size: 4 },
+      ...(log && { filter: labelledOnLogAxis }), ...extra,
     };
   }
 
