@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from unshaken.core.channel import Channel
 from unshaken.core.errors import InputError
 from unshaken.core.findings import Fault, NotEvaluated
@@ -161,6 +163,15 @@ class Follower:
     def _limit(self, name: str) -> float:
         given = self._given.get(name, SensorLimits()).limit
         return DEFAULT_LIMIT * self._span(name) if given is None else given / self.factor(name)
+
+
+def rehearse(model: FaultModel) -> None:
+    """Judge a few made-up readings, so that no stream waits while the compiled loops load."""
+    follower = Follower(model, {})
+    for traits in model.sensors[:1]:
+        ramp = np.linspace(traits.low, traits.high, MIN_SAMPLES)
+        follower.take([Channel.uniform(traits.name, ramp, rate_hz=1 / traits.step_s)])
+    follower.advance(ended=True)
 
 
 def _why_unknown(channel: Channel) -> str:

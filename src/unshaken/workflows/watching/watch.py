@@ -11,7 +11,7 @@ from unshaken.core.files import PathLike
 from unshaken.core.findings import Fault, Forecast, NotEvaluated
 from unshaken.core.recording import Recording
 from unshaken.faults.apprentice import Apprentice
-from unshaken.faults.following import Follower
+from unshaken.faults.following import Follower, rehearse
 from unshaken.shocks.following import ShockFollower, ShockNews
 from unshaken.workflows.settings import Settings
 from unshaken.workflows.watching.changes import Changes
@@ -58,6 +58,7 @@ class Watch:
             follower = Follower(model, self._preparer.limits)
             self._models.insert(0, ModelWatch(follower))
             self._router = Router(follower.model, warm_up_s)
+            rehearse(follower.model)
         self._shocks = ShockFollower(shock_model, axis, warm_up_s)
         self._silences, self._warm_up_s = Silences(), warm_up_s
         self._troubles: object = None
