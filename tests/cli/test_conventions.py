@@ -56,6 +56,13 @@ def test_a_common_option_is_the_same_everywhere(shared):
     assert {option.help for option in found if option} == {pattern.help}
 
 
+@pytest.mark.parametrize("group", ["", "faults", "shocks", "vision", "diagnose", "presence"])
+def test_a_list_of_commands_cuts_no_sentence_off(group, cli):
+    listed = cli(*group.split(), "--help").out.partition("Commands:")[2]
+    assert listed
+    assert "..." not in listed
+
+
 def test_no_help_page_waits_for_numpy():
     program = (
         "import sys; from unshaken.cli.main import main\n"

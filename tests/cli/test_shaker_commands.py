@@ -142,7 +142,7 @@ def test_the_pages_draw_every_chart(cli, page, tmp_path, words, charts, text):
 
 def test_a_standard_refuses_the_options_of_a_ride(cli):
     options = "--standard", "astm-low", "--seconds", 10, "--out", "a.csv", "--no-idling"
-    assert "go with a ride" in cli("shocks", "synthesize", *options).err
+    assert "need a ride" in cli("shocks", "synthesize", *options).err
 
 
 def test_the_verdict_names_the_mildest_standard_that_is_stronger_overall(cli, tmp_path):

@@ -156,7 +156,7 @@ def test_a_study_of_a_ride_takes_the_reading_options_and_names_its_sensors(cli, 
     (tmp_path / "camera.toml").write_text(scenes.CAMERA)
     detect = "--model", "tests.vision.scenes:detect", "--no-discrepancy", "--no-cache"
     study = "vision", "study", scenes.write_coco(tmp_path, 4), *detect, "--axis", "up"
-    assert "go with --ride" in cli(*study).err
+    assert "need --ride" in cli(*study).err
     reading = "--rate", RATE_HZ, "--unit", "up=m/s^2", "--unit", "nod=rad/s"
     ride = "--ride", "ride.csv", "--gyro", "pitch=nod", "--camera", "camera.toml", "--scale", 2
     found = cli(*study, *ride, *reading, "--json").json

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from unshaken.cli.options import PATH, Command
-from unshaken.cli.reading import Declaration, grouped
+from unshaken.cli.options import PATH, Command, Declaration, declared, grouped
 from unshaken.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,17 +16,15 @@ if TYPE_CHECKING:
 
 
 def _file(flag: str, text: str) -> Declaration:
-    return flag, {"type": PATH, "metavar": "FILE", "help": text}
+    return declared(flag, "FILE", text, type=PATH)
 
 
-_OPTIONS: dict[str, Declaration] = {
-    "address": (
-        "--broker",
-        {"metavar": "HOST[:PORT]", "help": "Over TLS, unless it is local or begins with mqtt://."},
+_OPTIONS = {
+    "address": declared(
+        "--broker", "HOST[:PORT]", "An MQTT broker; over TLS unless local or given as mqtt://HOST."
     ),
-    "user": (
-        "--user",
-        {"metavar": "NAME", "help": "Its password is UNSHAKEN_MQTT_PASSWORD, or is asked for."},
+    "user": declared(
+        "--user", "NAME", "The login. Its password is in UNSHAKEN_MQTT_PASSWORD, or is asked for."
     ),
     "password_file": _file("--password-file", "A file whose first line is the password."),
     "ca_file": _file("--ca-file", "The authority that signed the broker's certificate."),

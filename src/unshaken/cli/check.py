@@ -25,7 +25,7 @@ _MOST_OBJECTIONS = 20
 
 
 @click.command("check")
-@click.argument("paths", metavar="FILE_OR_FOLDER...", nargs=-1, required=True, type=PATH)
+@click.argument("paths", metavar="LOG...", nargs=-1, required=True, type=PATH)
 @out_option(f"Where the report and findings go.  [default: {_REPORTS}/NAME]", metavar="DIR")
 @click.option("--no-report", is_flag=True, help="Write no files.")
 @model_option("faults fit")
@@ -43,7 +43,7 @@ _MOST_OBJECTIONS = 20
     "--jobs",
     type=click.IntRange(1),
     metavar="N",
-    help="How many logs to check at once.  [default: one a core]",
+    help="How many logs to check at once.  [default: one for each core]",
 )
 @click.option("--scheduler", metavar="ADDRESS", help="Check the logs on this Dask cluster.")
 @reading_keywords
@@ -61,14 +61,15 @@ def command(
     """Find which sensors misbehaved and where the shocks were.
 
     Needs no model, labels or settings. Prints a verdict and writes report.html, findings.json
-    and findings.csv. In a folder, each subfolder is a vehicle, whose sensors are followed across
-    its drives. A model or unshaken.toml in the subfolder wins over --model or --settings.
+    and findings.csv. A LOG may be a folder. Each of its subfolders is then a vehicle, whose sensors
+    are followed across its drives, and whose own model or unshaken.toml wins over --model or
+    --settings.
     """
     from unshaken.report.check.folder import FILES, safe_name
     from unshaken.workflows.gate import Gate
 
     if out and no_report:
-        raise click.UsageError("--out and --no-report contradict each other")
+        raise click.UsageError("give only one of --out and --no-report")
     gate, logs = Gate.parse(fail_on), logs_in(paths)
     name = safe_name(str(paths[0].resolve())) + f"-and-{len(paths) - 1}-more" * (len(paths) > 1)
     out = None if no_report else out or _REPORTS / name

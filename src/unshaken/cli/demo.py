@@ -5,19 +5,12 @@ from pathlib import Path
 import click
 
 from unshaken.cli import terminal
-from unshaken.cli.options import PATH, check_outputs, seed_option
+from unshaken.cli.options import check_outputs, out_option, seed_option
 from unshaken.cli.verdict import show_check
 
 
 @click.command("demo")
-@click.option(
-    "--out",
-    type=PATH,
-    default="unshaken-demo",
-    show_default=True,
-    metavar="DIR",
-    help="Where the drive and its report go.",
-)
+@out_option("Where the drive and its report go.", metavar="DIR", default="unshaken-demo")
 @seed_option
 @terminal.json_option
 def command(out: Path, seed: int, as_json: bool) -> None:

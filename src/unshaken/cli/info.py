@@ -24,7 +24,7 @@ _HEADER = ("channel", "unit", "samples", "missing", "rate (Hz)", "first", "mean"
 def command(files: tuple[Path, ...], read: Reader, positions: bool, as_json: bool) -> None:
     """List the channels of logs, and what was assumed in reading them.
 
-    A FILE may be a folder of logs, or - for standard input.
+    A LOG may be a folder of logs, or - for standard input.
     """
     from unshaken.formats.summary import summarize
 

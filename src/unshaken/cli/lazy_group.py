@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+_LONGEST_SUMMARY = 200
+
 
 class LazyGroup(click.Group):
     """Each of `modules` is a module of `package` with a `command`. `--help` keeps their order."""
@@ -20,4 +22,13 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self._modules:
             return None
-        return import_module(f"{self._package}.{cmd_name}").command
+        return self._load(cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Wrap each command's first sentence, which click would cut off at the line's end."""
+        summaries = (self._load(n).get_short_help_str(_LONGEST_SUMMARY) for n in self._modules)
+        with formatter.section("Commands"):
+            formatter.write_dl(list(zip(self._modules, summaries, strict=True)))
+
+    def _load(self, name: str) -> click.Command:
+        return import_module(f"{self._package}.{name}").command

@@ -1,7 +1,9 @@
 """The options that mean the same in every command, and what commands build their own from."""
 
+import functools
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,6 +12,8 @@ from unshaken.core.files import refuse_to_replace
 
 Command = Callable[..., None]
 Option = Callable[[Command], Command]
+# An option's flag and the settings that click takes for it.
+Declaration = tuple[str, dict[str, Any]]
 PATH = click.Path(path_type=Path)
 
 seed_option = click.option(
@@ -42,9 +46,11 @@ def model_option(made_by: str, *, name: str = "--model") -> Option:
     return click.option(name, type=PATH, metavar="FILE", help=f"A model from `{made_by}`.")
 
 
-def out_option(what: str, *, metavar: str = "FILE", required: bool = False) -> Option:
-    """`--out`, with a sentence on `what` is written there."""
-    return click.option("--out", type=PATH, metavar=metavar, required=required, help=what)
+def out_option(what: str, *, metavar: str = "FILE", **settings: Any) -> Option:
+    """`--out`, with a sentence on `what` is written there. The `settings` are click's."""
+    return click.option(
+        "--out", type=PATH, metavar=metavar, help=what, show_default=True, **settings
+    )
 
 
 def stacked(*options: Option) -> Option:
@@ -54,6 +60,28 @@ def stacked(*options: Option) -> Option:
         for option in reversed(options):
             command = option(command)
         return command
+
+    return decorate
+
+
+def declared(flag: str, metavar: str, text: str, **settings: Any) -> Declaration:
+    """One of the options of `grouped`."""
+    return flag, {"metavar": metavar, "help": text, **settings}
+
+
+def grouped(name: str, options: dict[str, Declaration]) -> Option:
+    """Options that a command receives as one dictionary, `name`, of those that were given."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_group(**given: Any) -> None:
+            values = {key: given.pop(key) for key in options}
+            group = {key: value for key, value in values.items() if value not in (None, (), {})}
+            command(**given, **{name: group})
+
+        for key, (flag, settings) in reversed(options.items()):
+            click.option(flag, key, **settings)(with_group)
+        return with_group
 
     return decorate
 

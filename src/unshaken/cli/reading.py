@@ -6,16 +6,14 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 
-from unshaken.cli.options import PATH, Command, Option, note_input
+from unshaken.cli.options import PATH, Command, declared, grouped, note_input
 
 if TYPE_CHECKING:
     from unshaken.core.recording import Recording
 
 Reader: TypeAlias = "functools.partial[Recording]"
-# An option's flag and the settings that click takes for it.
-Declaration = tuple[str, dict[str, Any]]
 
-files_argument = click.argument("files", metavar="FILE...", nargs=-1, required=True, type=PATH)
+files_argument = click.argument("files", metavar="LOG...", nargs=-1, required=True, type=PATH)
 
 
 def _units(_context: click.Context, _option: click.Parameter, given: tuple[str, ...]) -> Any:
@@ -30,27 +28,25 @@ def _databases(context: click.Context, _option: click.Parameter, paths: tuple[Pa
     return paths
 
 
-def _option(flag: str, metavar: str, text: str, **settings: Any) -> Declaration:
-    return flag, {"metavar": metavar, "help": text, **settings}
-
-
 OPTIONS = {
-    "time": _option("--time", "COLUMN", "The time column, by name or number."),
-    "time_unit": _option("--time-unit", "UNIT", "Its unit: s, ms, us, ns, min, h or d."),
-    "rate_hz": _option("--rate", "HZ", "The sample rate, in place of a time column.", type=float),
-    "units": _option(
+    "time": declared("--time", "COLUMN", "The time column, by name or number."),
+    "time_unit": declared(
+        "--time-unit", "UNIT", "The unit of its times: s, ms, us, ns, min, h or d."
+    ),
+    "rate_hz": declared("--rate", "HZ", "The sample rate, in place of a time column.", type=float),
+    "units": declared(
         "--unit",
         "[NAME=]UNIT",
         "The unit of the channels that match NAME, or of all that lack one. Repeatable.",
         multiple=True,
         callback=_units,
     ),
-    "channels": _option(
+    "channels": declared(
         "--channels", "PATTERN,...", "Read only these channels, such as 'acc*'.", multiple=True
     ),
-    "start_s": _option("--from", "S", "Start this many seconds into the log.", type=float),
-    "end_s": _option("--to", "S", "Stop this many seconds into the log.", type=float),
-    "dbc": _option(
+    "start_s": declared("--from", "S", "Start this many seconds into the log.", type=float),
+    "end_s": declared("--to", "S", "Stop this many seconds into the log.", type=float),
+    "dbc": declared(
         "--dbc",
         "FILE",
         "The database that decodes a CAN log. Repeatable.",
@@ -58,28 +54,11 @@ OPTIONS = {
         type=PATH,
         callback=_databases,
     ),
-    "date_order": _option("--date-order", "dmy|mdy|ymd", "How to read a date like 01/02/24."),
-    "decimal": _option("--decimal", "point|comma", "The decimal mark."),
-    "sheet": _option("--sheet", "NAME", "The sheet of a workbook, by name or number."),
-    "table": _option("--table", "N", "Which of several tables in a file to read.", type=int),
+    "date_order": declared("--date-order", "dmy|mdy|ymd", "How to read a date like 01/02/24."),
+    "decimal": declared("--decimal", "point|comma", "The decimal mark."),
+    "sheet": declared("--sheet", "NAME", "The sheet of a workbook, by name or number."),
+    "table": declared("--table", "N", "Which of several tables in a file to read.", type=int),
 }
-
-
-def grouped(name: str, options: dict[str, Declaration]) -> Option:
-    """Options that a command receives as one dictionary, `name`, of those that were given."""
-
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def with_group(**given: Any) -> None:
-            values = {key: given.pop(key) for key in options}
-            group = {key: value for key, value in values.items() if value not in (None, (), {})}
-            command(**given, **{name: group})
-
-        for key, (flag, settings) in reversed(options.items()):
-            click.option(flag, key, **settings)(with_group)
-        return with_group
-
-    return decorate
 
 
 # The command receives `reading`, the keywords of `unshaken.read` as plain data.

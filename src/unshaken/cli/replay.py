@@ -26,7 +26,7 @@ def _speed(ctx: click.Context, param: click.Parameter, given: str) -> float:
 
 
 @click.command("replay")
-@click.argument("file", type=PATH)
+@click.argument("file", metavar="LOG", type=PATH)
 @click.option(
     "--speed",
     default="1",
@@ -36,7 +36,7 @@ def _speed(ctx: click.Context, param: click.Parameter, given: str) -> float:
     help="How many times faster than it was recorded.",
 )
 @click.option("--positions", is_flag=True, help="Also play latitude and longitude.")
-@click.option("--topic", metavar="TOPIC", help="With --broker.  [default: unshaken/readings]")
+@click.option("--topic", metavar="TOPIC", help="Where to publish.  [default: unshaken/readings]")
 @broker_options
 @reading_keywords
 @terminal.json_option

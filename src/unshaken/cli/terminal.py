@@ -10,6 +10,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 FINDINGS, BAD_INPUT, INTERRUPTED = 1, 2, 130
+COLOURS = {"good": "green", "warn": "yellow", "bad": "red", "unknown": "default"}
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]+")
 
 json_option = click.option(
@@ -29,14 +31,18 @@ json_option = click.option(
 )
 
 
-def emit(document: Any, show: Callable[[], None], *, as_json: bool) -> None:
-    """Print `document` as JSON, or call `show` to print it for a person."""
+def emit(
+    document: Any, show: Callable[[], None], *, as_json: bool, written: Iterable[Path | None] = ()
+) -> None:
+    """Print `document` as JSON, or call `show` for a person and name the files `written`."""
     from unshaken.core.plain import to_json
 
     if as_json:
         click.echo(to_json(document))
-    else:
-        show()
+        return
+    show()
+    if names := [str(path) for path in written if path]:
+        line(f"Wrote {', '.join(names)}")
 
 
 def line(text: str = "", style: str | None = None) -> None:

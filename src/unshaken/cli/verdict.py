@@ -11,13 +11,12 @@ if TYPE_CHECKING:
     from unshaken.report.sentences import Clock
 
 _MOST_SENSORS, _MOST_REASONS = 12, 5
-_STYLES = {"good": "green", "warn": "yellow", "bad": "red", "unknown": "default"}
 
 
 def show_check(summary: "Summary") -> None:
     """Print one recording's verdict."""
     terminal.line(f"{summary.source}: {summary.facts}", "bold")
-    terminal.line(summary.headline, f"bold {_STYLES[summary.tone]}")
+    terminal.line(summary.headline, f"bold {terminal.COLOURS[summary.tone]}")
     show_faults(summary.faults, summary.forecasts, summary.clock_at)
     for ride in summary.rides:
         terminal.line(ride)

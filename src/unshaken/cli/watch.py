@@ -12,9 +12,17 @@ from click.core import ParameterSource
 
 from unshaken.cli import terminal
 from unshaken.cli.broker import broker_options
-from unshaken.cli.options import PATH, axis_option, check_outputs, model_option
+from unshaken.cli.options import (
+    PATH,
+    axis_option,
+    check_outputs,
+    declared,
+    grouped,
+    model_option,
+    out_option,
+)
 from unshaken.cli.presence.options import switching_options
-from unshaken.cli.reading import OPTIONS, Declaration, grouped
+from unshaken.cli.reading import OPTIONS
 from unshaken.cli.serving import announce, serving_options
 from unshaken.cli.settings import settings_option
 from unshaken.cli.verdict import show_faults, show_not_evaluated
@@ -25,7 +33,6 @@ if TYPE_CHECKING:
     from unshaken.live import Broker, Event, Summary, Watcher
     from unshaken.workflows.settings import Settings
 
-_STYLES = {"good": "green", "warn": "yellow", "bad": "red"}
 # The thread that receives needs the interpreter several times a message. At Python's usual 5 ms
 # a turn, it would leave a busy watch's messages to overflow the broker's own queue.
 _SWITCH_S = 2e-4
@@ -33,33 +40,31 @@ _UNJUDGED = ("not_evaluated", "learning")
 _AS_FOR_FILES = ("time_unit", "rate_hz", "units", "channels", "date_order", "decimal")
 
 
-def _option(flag: str, metavar: str, text: str, **settings: Any) -> Declaration:
-    return flag, {"metavar": metavar, "help": text, **settings}
-
-
 _reading_options = grouped(
     "reading",
     {
-        "time": _option("--time", "FIELD", "The time field, or `arrival` to go by that."),
+        "time": declared(
+            "--time", "FIELD", "The time field, or `arrival` to ignore the senders' times."
+        ),
         **{name: OPTIONS[name] for name in _AS_FOR_FILES},
-        "lateness_s": _option(
+        "lateness_s": declared(
             "--lateness", "S", "How far out of order a reading may be.  [default: 0.5]", type=float
         ),
-        "tx": _option("--tx", "NODE", "The sender of radio readings that name none."),
+        "tx": declared("--tx", "NODE", "The sender of radio readings that name none."),
     },
 )
 _topic_options = grouped(
     "topics",
     {
-        "read": _option(
+        "read": declared(
             "--topic",
             "FILTER",
             "What to read, such as 'rig/#'. Repeatable.  [default: unshaken/readings/#]",
             multiple=True,
         ),
-        "name": _option("--name", "NAME", "Publish under unshaken/NAME.  [default: watch]"),
-        "discovery": _option(
-            "--discovery", "PREFIX|off", "For Home Assistant.  [default: homeassistant]"
+        "name": declared("--name", "NAME", "Publish under unshaken/NAME.  [default: watch]"),
+        "discovery": declared(
+            "--discovery", "PREFIX|off", "Where Home Assistant looks.  [default: homeassistant]"
         ),
     },
 )
@@ -74,7 +79,7 @@ _topic_options = grouped(
     "--warm-up",
     type=click.FloatRange(0, min_open=True),
     metavar="S",
-    help="Without a model, learn what is normal from this much.  [default: 60]",
+    help="Without a model, learn what is normal from this many seconds.  [default: 60]",
 )
 @click.option(
     "--site",
@@ -83,14 +88,7 @@ _topic_options = grouped(
     help="A model from `presence learn`, or a site's TOML file to label a walk on.",
 )
 @switching_options
-@click.option(
-    "--out",
-    type=PATH,
-    default="unshaken-findings.jsonl",
-    show_default=True,
-    metavar="FILE",
-    help="Findings are appended here.",
-)
+@out_option("Findings are appended here.", default="unshaken-findings.jsonl")
 @click.option("--record", type=PATH, metavar="FILE.csv", help="Also save the readings as a log.")
 @click.option("--no-page", is_flag=True, help="Serve no page.")
 @serving_options(default_port=8471)
@@ -157,7 +155,7 @@ def command(
     )
     with nullcontext() if no_page else _page(watcher, port, lan):
         summary = watcher.run(broker if broker and reads_broker else sys.stdin, publish_to=broker)
-    terminal.emit(summary, lambda: _show(summary), as_json=as_json)
+    terminal.emit(summary, lambda: _show(summary), as_json=as_json, written=summary.written)
     if summary.errors:
         sys.exit(terminal.BAD_INPUT)
 
@@ -196,7 +194,7 @@ def _print(event: "Event", as_json: bool) -> None:
         elif event.text and (as_json or event.type == "note"):
             terminal.note(event.text)
         elif event.text:
-            terminal.line(event.text, _STYLES.get(event.tone))
+            terminal.line(event.text, terminal.COLOURS.get(event.tone))
 
 
 def _show(summary: "Summary") -> None:
@@ -230,5 +228,3 @@ def _show(summary: "Summary") -> None:
         terminal.line(f"Occupied at the end: {', '.join(occupied) or 'none'}{unknown}")
     if troubles := [describe(what, count) for what, count in counts.items() if what in TROUBLES]:
         terminal.line(f"On the way: {'; '.join(troubles)}")
-    if summary.written:
-        terminal.line(f"Wrote {', '.join(map(str, summary.written))}", "dim")

@@ -1,4 +1,4 @@
-"""`unshaken diagnose demo`."""
+"""`unshaken diagnose demo`: the job on a simulated fan."""
 
 import shlex
 from pathlib import Path
@@ -8,18 +8,11 @@ import click
 from unshaken.cli import terminal
 from unshaken.cli.diagnose.evaluate import show_evaluation
 from unshaken.cli.diagnose.plan import show_plan
-from unshaken.cli.options import PATH, seed_option
+from unshaken.cli.options import out_option, seed_option
 
 
 @click.command("demo")
-@click.option(
-    "--out",
-    type=PATH,
-    default="fan-demo",
-    show_default=True,
-    metavar="DIR",
-    help="A new or empty folder.",
-)
+@out_option("A new or empty folder.", metavar="DIR", default="fan-demo")
 @seed_option
 @terminal.json_option
 def command(out: Path, seed: int, as_json: bool) -> None:

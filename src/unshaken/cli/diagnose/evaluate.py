@@ -1,4 +1,4 @@
-"""`unshaken diagnose evaluate`."""
+"""`unshaken diagnose evaluate`: how well conditions are told apart on other runs."""
 
 from functools import partial
 from pathlib import Path
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @folder_argument
 @click.option(
     "--teach",
-    type=click.Choice(["one", "others"]),
+    type=click.Choice(["one", "others"], case_sensitive=False),
     default="one",
     show_default=True,
     help="Teach one take of each condition and test the other runs, or test each run after "
@@ -62,13 +62,7 @@ def command(
         from unshaken.report.diagnosis import write_diagnosis_page
 
         write_diagnosis_page(result, report, title=folder.resolve().name)
-
-    def show() -> None:
-        show_evaluation(result)
-        if report:
-            terminal.line(f"Report: {report}")
-
-    terminal.emit(result, show, as_json=as_json)
+    terminal.emit(result, lambda: show_evaluation(result), as_json=as_json, written=[report])
 
 
 def show_evaluation(result: "Evaluation") -> None:

@@ -1,4 +1,4 @@
-"""`unshaken diagnose fit`."""
+"""`unshaken diagnose fit`: learn a machine from examples."""
 
 from collections import Counter
 from pathlib import Path
@@ -15,7 +15,7 @@ from unshaken.core.wording import counted
 
 @click.command("fit")
 @folder_argument
-@out_option("The model file.", metavar="MODEL", required=True)
+@out_option("The model file.", required=True)
 @modality_option
 @method_options
 @reading_options
@@ -41,13 +41,12 @@ def command(
 
     def show() -> None:
         views = ", ".join(map(str, model.views))
-        terminal.line(f"Learnt {counted(len(takes), 'condition')}; positions: {views}", "bold")
+        terminal.line(f"Learned {counted(len(takes), 'condition')}; positions: {views}", "bold")
         rows = ((name, str(takes[name])) for name in model.conditions)
         terminal.table(("condition", "takes"), rows, right=["takes"])
         for note in model.notes:
             terminal.line(note, "dim")
-        terminal.line(f"Model: {out}")
 
     positions = [view._asdict() for view in model.views]
     summary = {"model": out, "takes": takes, "positions": positions, "notes": model.notes}
-    terminal.emit(summary, show, as_json=as_json)
+    terminal.emit(summary, show, as_json=as_json, written=[out])

@@ -1,22 +1,15 @@
-"""`unshaken diagnose markers`."""
+"""`unshaken diagnose markers`: the sheets by which the phone finds its place."""
 
 from pathlib import Path
 
 import click
 
 from unshaken.cli import terminal
-from unshaken.cli.options import PATH, check_outputs
+from unshaken.cli.options import check_outputs, out_option
 
 
 @click.command("markers")
-@click.option(
-    "--out",
-    type=PATH,
-    default="markers.html",
-    show_default=True,
-    metavar="FILE",
-    help="The page to print.",
-)
+@out_option("The page to print.", default="markers.html")
 @click.option(
     "--set",
     "marker_set",

@@ -1,4 +1,4 @@
-"""`unshaken diagnose plan`."""
+"""`unshaken diagnose plan`: where to record."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

@@ -1,4 +1,4 @@
-"""`unshaken diagnose predict`."""
+"""`unshaken diagnose predict`: the condition of a machine."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,8 +13,6 @@ from unshaken.cli.reading import Reader, reading_options
 
 if TYPE_CHECKING:
     from unshaken.diagnose import Diagnosis
-
-_STYLES = {"good": "bold green", "warn": "bold yellow", "bad": "bold red"}
 
 
 @click.command("predict")
@@ -38,13 +36,13 @@ def command(
         captures,
         lambda path: model.predict(diagnose.read_capture(path, modality=modality, read=read)),
     )
-    batch.report(show_diagnosis, as_json=as_json, key="captures")
+    batch.report(_show, as_json=as_json, key="captures")
 
 
-def show_diagnosis(diagnosis: "Diagnosis") -> None:
+def _show(diagnosis: "Diagnosis") -> None:
     terminal.line(
         f"{diagnosis.source}: {diagnosis.answer} ({min(diagnosis.confidence, 0.99):.0%} sure)",
-        _STYLES[diagnosis.tone],
+        f"bold {terminal.COLOURS[diagnosis.tone]}",
     )
     if diagnosis.condition != diagnosis.nearest and len(diagnosis.probabilities) > 1:
         terminal.line(f"  nearest: {diagnosis.nearest}")

@@ -1,4 +1,4 @@
-"""`unshaken diagnose serve`."""
+"""`unshaken diagnose serve`: the phone app."""
 
 from contextlib import suppress
 from pathlib import Path

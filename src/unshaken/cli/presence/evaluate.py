@@ -1,4 +1,4 @@
-"""`unshaken presence evaluate`."""
+"""`unshaken presence evaluate`: how well the lights follow people."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 @click.command("evaluate")
 @click.argument("source", metavar="[SITE | MODEL LOG]", type=PATH, required=False)
 @click.argument("log", metavar="", type=PATH, required=False)
-@click.option("--labels", type=PATH, metavar="FILE", help="Who was really where during LOG.")
+@click.option(
+    "--labels",
+    type=PATH,
+    metavar="FILE",
+    help="Who was really where in LOG: a table of start_s, end_s and area.",
+)
 @click.option("--no-walk", is_flag=True, help="Try a SITE without its calibration walk.")
 @report_option
 @options.scenario_options
@@ -40,7 +45,7 @@ def command(
 ) -> None:
     """Score the lights: missed time, false time, false switch-ons and delay.
 
-    A SITE is simulated, learnt and scored; without one, a floor of eight offices is. A MODEL is
+    A SITE is simulated, learned and scored; without one, a floor of eight offices is. A MODEL is
     scored on a LOG with --labels.
     """
     from unshaken import presence
@@ -82,11 +87,9 @@ def command(
         showing.show_advice(model)
         if traffic:
             _show_traffic(traffic, made_up.probes_per_s)
-        if report:
-            terminal.line(f"Report: {report}")
 
     summary = {"simulated": not log, "method": method, **vars(scores), "traffic": traffic}
-    terminal.emit(summary | showing.advice_of(model), show, as_json=as_json)
+    terminal.emit(summary | showing.advice_of(model), show, as_json=as_json, written=[report])
 
 
 def _show_traffic(traffic: "Traffic", probes_per_s: int) -> None:
@@ -98,5 +101,5 @@ def _show_traffic(traffic: "Traffic", probes_per_s: int) -> None:
         "both, in separate frames": traffic.with_headers_and_probes,
         "both, sharing frames": traffic.riding,
     }
-    header = "traffic (the chapter allows 30 to 50)", "bytes a second per node"
+    header = "traffic (the paper allows 30 to 50)", "bytes a second per node"
     showing.table(header, [(name, f"{rate:.1f}") for name, rate in rows.items()], text_columns=1)

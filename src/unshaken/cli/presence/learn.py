@@ -1,4 +1,4 @@
-"""`unshaken presence learn`."""
+"""`unshaken presence learn`: calibrate a site."""
 
 from pathlib import Path
 
@@ -13,8 +13,13 @@ from unshaken.core.wording import counted
 @click.command("learn")
 @click.argument("site", type=PATH)
 @click.argument("log", type=PATH, required=False)
-@click.option("--labels", type=PATH, metavar="FILE", help="start_s, end_s and area, or `empty`.")
-@out_option("The model file.", metavar="MODEL", required=True)
+@click.option(
+    "--labels",
+    type=PATH,
+    metavar="FILE",
+    help="The walk: a table of start_s, end_s and area, which may be `empty`.",
+)
+@out_option("The model file.", required=True)
 @click.option("--priors", type=PATH, metavar="FILE", help="Starting rates from `presence priors`.")
 @click.option(
     "--step", type=float, default=1.0, metavar="S", show_default=True, help="A step's length."
@@ -49,11 +54,10 @@ def command(
 
     def show() -> None:
         links, areas = counted(len(model.links), "link"), counted(len(plan.areas), "area")
-        terminal.line(f"Learnt {links} and {areas} from the {source}", "bold")
+        terminal.line(f"Learned {links} and {areas} from the {source}", "bold")
         if not labels:
             terminal.line("A labelled walk (LOG --labels FILE) confines presence better.", "dim")
         show_advice(model)
-        terminal.line(f"Model: {out}")
 
     summary = {
         "model": out,
@@ -62,4 +66,4 @@ def command(
         "links": len(model.links),
         "channels": [name for name in model.baselines.channels if name],
     }
-    terminal.emit(summary | advice_of(model), show, as_json=as_json)
+    terminal.emit(summary | advice_of(model), show, as_json=as_json, written=[out])

@@ -1,4 +1,4 @@
-"""`unshaken presence locate`."""
+"""`unshaken presence locate`: where people are throughout a log."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -21,10 +21,12 @@ _DECIMALS = 4
 @click.command("locate")
 @click.argument("model", type=PATH)
 @click.argument("log", type=PATH)
-@out_option("A CSV of each area's probability.")
-@click.option("--switches", type=PATH, metavar="FILE", help="A CSV of each change of state.")
+@out_option("Write each area's probability as CSV.")
+@click.option("--switches", type=PATH, metavar="FILE", help="Write each change of state as CSV.")
 @report_option
-@click.option("--learnt", type=PATH, metavar="MODEL", help="A copy with the rates learnt.")
+@click.option(
+    "--learnt", type=PATH, metavar="FILE", help="Write a copy of MODEL with the rates learned."
+)
 @click.option("--fixed-rates", is_flag=True, help="Do not learn the rates from this log.")
 @click.option(
     "--lateness",
@@ -91,13 +93,11 @@ def command(
     summary |= {"unknown_nodes": located.unknown_nodes, "link_faults": located.link_faults}
     files = {"out": out, "switches": switches, "report": report, "learnt": learnt}
     terminal.emit(
-        summary | files,
-        lambda: _show(log, located, use, [path for path in files.values() if path]),
-        as_json=as_json,
+        summary | files, lambda: _show(log, located, use), as_json=as_json, written=files.values()
     )
 
 
-def _show(log: Path, located: "Located", use: "list[AreaUse]", written: list[Path]) -> None:
+def _show(log: Path, located: "Located", use: "list[AreaUse]") -> None:
     from unshaken.report.occupancy import FAULT_HEADER, fault_rows
 
     span, used = duration(len(located.steps) * located.model.step_s), sum(a.on > 0 for a in use)
@@ -105,6 +105,3 @@ def _show(log: Path, located: "Located", use: "list[AreaUse]", written: list[Pat
     rows = [(a.area, f"{a.on:.1%}", str(a.switch_ons), f"{a.unavailable:.1%}") for a in use]
     showing.table(("area", "on", "switch-ons", "unavailable"), list(rows), text_columns=1)
     showing.table(FAULT_HEADER, fault_rows(located), text_columns=3)
-    if written:
-        terminal.line()
-        terminal.line(f"Wrote {', '.join(map(str, written))}")

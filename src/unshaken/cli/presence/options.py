@@ -4,19 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from unshaken.cli.options import stacked
-from unshaken.cli.reading import Declaration, grouped
+from unshaken.cli.options import Declaration, declared, grouped, stacked
 
 if TYPE_CHECKING:
     from unshaken.presence import PresenceModel
 
 
 def _number(flag: str, metavar: str, text: str, default: float) -> Declaration:
-    return flag, {
-        "type": type(default),
-        "metavar": metavar,
-        "help": f"{text}  [default: {default:g}]",
-    }
+    return declared(flag, metavar, f"{text}  [default: {default:g}]", type=type(default))
 
 
 scenario_options = grouped(
@@ -24,7 +19,7 @@ scenario_options = grouped(
     {
         "hours": _number("--hours", "H", "How long a stretch of use to simulate.", 2.0),
         "busy": _number("--busy", "SHARE", "How much of the time a passage is occupied.", 0.3),
-        "walking": _number("--walking", "TIMES", "Walking over desk motion, in variance.", 4.0),
+        "walking": _number("--walking", "TIMES", "Walking's variance over desk work's.", 4.0),
         "probes_per_s": _number("--probes", "N", "Readings a second on each link.", 5),
         "channels": _number("--channels", "N", "Radio channels, used in turn.", 1),
         "loss": _number("--loss", "SHARE", "How many of the probes are lost.", 0.05),
@@ -34,8 +29,8 @@ switching_options = grouped(
     "switching",
     {
         "on_above": _number("--on", "P", "The probability that switches an area on.", 0.7),
-        "off_below": _number("--off", "P", "It goes off after staying under this ...", 0.3),
-        "hold_s": _number("--hold", "S", "... for this long.", 10.0),
+        "off_below": _number("--off", "P", "The probability under which it goes off.", 0.3),
+        "hold_s": _number("--hold", "S", "How long it must stay under that first.", 10.0),
     },
 )
 method_options = stacked(
@@ -43,7 +38,7 @@ method_options = stacked(
         "--method",
         type=click.Choice(["default", "paper", "mesh"], case_sensitive=False),
         default="default",
-        help="`paper` is our reconstruction of the chapter's variational Bayes, and `mesh` the "
+        help="`paper` is our reconstruction of its variational Bayes, and `mesh` the "
         "default as the nodes would run it among themselves.",
     ),
     click.option(
@@ -59,5 +54,5 @@ def inference(model: "PresenceModel", method: str, mesh_loss: float | None, seed
     if method == "mesh":
         return presence.mesh_of(model, loss=mesh_loss or 0.0, seed=seed)
     if mesh_loss is not None:
-        raise click.UsageError("--mesh-loss is an option of --method mesh")
+        raise click.UsageError("--mesh-loss needs --method mesh")
     return method

@@ -1,4 +1,4 @@
-"""`unshaken presence priors`."""
+"""`unshaken presence priors`: starting rates from several sites."""
 
 from pathlib import Path
 
@@ -21,12 +21,12 @@ def _counts(_: click.Context, __: click.Parameter, rows: tuple[str, ...]) -> lis
 
 @click.command("priors")
 @click.argument("models", metavar="[MODEL]...", nargs=-1, type=PATH)
-@out_option("The priors, for `presence learn --priors`.")
+@out_option("Write the priors, for `presence learn --priors`.")
 @click.option(
     "--counts",
     multiple=True,
     callback=_counts,
-    metavar="N,N...",
+    metavar="N,...",
     help="One site's count of each category, in place of models. Repeatable.",
 )
 @terminal.json_option
@@ -67,7 +67,5 @@ def command(
             for rate, (yes, no) in laws.items()
         ]
         terminal.table(("kind", "rate", "expected", "worth", "from"), rows)
-        if out:
-            terminal.line(f"Priors: {out}")
 
-    terminal.emit({"priors": priors.laws, "out": out}, show, as_json=as_json)
+    terminal.emit({"priors": priors.laws, "out": out}, show, as_json=as_json, written=[out])

@@ -4,22 +4,21 @@ from typing import TYPE_CHECKING
 
 from unshaken.cli import terminal
 from unshaken.core.errors import warn
-from unshaken.core.wording import counted
 
 if TYPE_CHECKING:
     from unshaken.presence import PresenceModel
     from unshaken.workflows.occupancy import Located
 
-MOST_ROWS = 40
+_MOST_ROWS = 40
 
 
 def table(header: tuple[str, ...], rows: list[tuple[str, ...]], *, text_columns: int) -> None:
     """A table that a large site does not make endless."""
     if rows:
         terminal.line()
-        terminal.table(header, rows[:MOST_ROWS], right=header[text_columns:])
-    if len(rows) > MOST_ROWS:
-        terminal.line(f"  and {counted(len(rows) - MOST_ROWS, 'more row')}; --json has all", "dim")
+        terminal.table(header, rows[:_MOST_ROWS], right=header[text_columns:])
+    if len(rows) > _MOST_ROWS:
+        terminal.line(f"  and {len(rows) - _MOST_ROWS:,} more; --json lists all", "dim")
 
 
 def advice_of(model: "PresenceModel") -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""`unshaken presence simulate`."""
+"""`unshaken presence simulate`: a site, a walk and a log to try the rest on."""
 
 import shlex
 from pathlib import Path

@@ -38,7 +38,9 @@ class _Found:
 @method_option(UNTRAINED_PAPER, default=None)
 @axis_option
 @duration_option("until it has died down")
-@click.option("--candidates", is_flag=True, help="Also list those under the threshold.")
+@click.option(
+    "--candidates", is_flag=True, help="Also list the shocks that score under the threshold."
+)
 @click.option(
     "--positions", type=PATH, metavar="FILE", help="Write where the shocks were, as GeoJSON."
 )
@@ -60,7 +62,7 @@ def command(
     from unshaken.shocks.detector.calibration import require_duration
 
     if model and method:
-        raise click.UsageError("a model has its method; give only one of --model and --method")
+        raise click.UsageError("give only one of --model and --method")
     require_duration(duration_s)
     logs = logs_in(files)
     check_outputs([positions], [*logs, model])
@@ -80,9 +82,11 @@ def command(
         return _Found(bare, recording.with_channels(()).clock_at, places)
 
     batch = each_file(logs, search)
+    closing = None
     if positions and any(found.places is not None for found in batch.results):
         _write_positions(positions, batch.results)
-    batch.report(_show, as_json=as_json, document=lambda found: found.result)
+        closing = f"Wrote {positions}"
+    batch.report(_show, as_json=as_json, document=lambda found: found.result, closing=closing)
 
 
 def _paper_model(recording: "Recording", axis: "Axis") -> "Model | None":
@@ -127,7 +131,6 @@ def _write_positions(path: Path, found: list[_Found]) -> None:
 
     places = collection(place for file in found for place in file.places or ())
     write_text(path, to_json(places))
-    terminal.note(f"Wrote {path}")
 
 
 def _show(found: _Found) -> None:

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 
 @click.command("evaluate")
-@click.argument("files", metavar="[FILE...]", nargs=-1, type=PATH)
+@click.argument("files", metavar="[LOG]...", nargs=-1, type=PATH)
 @labels_option
 @model_option("shocks fit")
 @method_option(UNTRAINED_PAPER, default=None)
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     "--detections",
     type=PATH,
     metavar="FILE",
-    help="Score another detector: a table of start_s, end_s, score, source.",
+    help="Score another detector: a table of start_s, end_s, score and source.",
 )
 @paper_options
 @click.option(
@@ -111,8 +111,7 @@ def command(
         )
     if report:
         write_shock_evaluation_page(result, report)
-        terminal.note(f"Wrote {report}")
-    terminal.emit(result, lambda: _show(result), as_json=as_json)
+    terminal.emit(result, lambda: _show(result), as_json=as_json, written=[report])
 
 
 def _check_usage(

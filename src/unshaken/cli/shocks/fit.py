@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 
 @click.command("fit")
-@click.argument("files", metavar="[FILE...]", nargs=-1, type=PATH)
+@click.argument("files", metavar="[LOG]...", nargs=-1, type=PATH)
 @out_option("The model file.", required=True)
 @labels_option
 @method_option("its classifier, which without files trains on its synthetic ride")
@@ -66,7 +66,8 @@ def command(
             recordings, spans, method=method, axis=axis, duration_s=duration_s, **options
         )
     model.save(out)
-    terminal.emit({"model": out, **_summary(model)}, lambda: _show(model, out), as_json=as_json)
+    summary = {"model": out, **_summary(model)}
+    terminal.emit(summary, lambda: _show(model), as_json=as_json, written=[out])
 
 
 def _summary(model: "Model") -> dict[str, Any]:
@@ -76,14 +77,14 @@ def _summary(model: "Model") -> dict[str, Any]:
     return model.summary if isinstance(model, ShockModel) else {"method": "paper", **plain(model)}
 
 
-def _show(model: "Model", out: Path) -> None:
+def _show(model: "Model") -> None:
     from unshaken.core.wording import amount, counted, duration, number
     from unshaken.shocks.model import ShockModel
 
     if isinstance(model, ShockModel):
         own = model.calibration
         terminal.line(
-            f"Learnt {duration(model.seconds)} of vibration at {number(own.rate_hz, 4)} Hz, "
+            f"Learned {duration(model.seconds)} of vibration at {number(own.rate_hz, 4)} Hz, "
             f"usually {amount(own.level, own.unit)} RMS."
         )
         if score := model.agreement:
@@ -99,4 +100,3 @@ def _show(model: "Model", out: Path) -> None:
             f"{counted(tested.shocks, 'shock')} kept for validation it finds "
             f"{tested.sensitivity:.0%} at a fall-out of {tested.fall_out:.1%}."
         )
-    terminal.line(f"Wrote {out}; use it with `unshaken shocks detect --model`.")

@@ -79,7 +79,7 @@ def refuse_without_paper(method: str | None, names: Iterable[str]) -> None:
     source_of = click.get_current_context().get_parameter_source
     for name in names:
         if method != "paper" and source_of(name) is click.core.ParameterSource.COMMANDLINE:
-            raise click.UsageError(f"--{name.replace('_', '-')} goes with --method paper")
+            raise click.UsageError(f"--{name.replace('_', '-')} needs --method paper")
 
 
 def _band(_context: click.Context, _option: click.Parameter, text: str | None) -> object:
@@ -146,7 +146,7 @@ def ride_options(band_help: str) -> Option:
             metavar="RATIO",
             default=0.05,
             show_default=True,
-            help="Of the response and fatigue spectra; 0.05 is Q = 10.",
+            help="The damping of the response and fatigue spectra; 0.05 is Q = 10.",
         ),
         click.option(
             "--exponent",

@@ -61,9 +61,10 @@ def command(
         ride.write_breakpoints(out)
     if report:
         pages.write_profile_page(ride, report)
-        terminal.note(f"Wrote {report}")
     document = plain(ride) | {"out": out, "report": report} if as_json else None
-    terminal.emit(document, lambda: _show(ride, out, report), as_json=as_json)
+    terminal.emit(
+        document, lambda: _show(ride, out, report), as_json=as_json, written=[out, report]
+    )
 
 
 def _show(ride: "RideProfile", out: Path | None, report: Path | None) -> None:
@@ -83,6 +84,6 @@ def _show(ride: "RideProfile", out: Path | None, report: Path | None) -> None:
         terminal.line(sentence, "dim")
     terminal.line()
     if out:
-        terminal.line(f"Wrote {out}: {sentences.table_sentence(ride)}")
+        terminal.line(f"{out}: {sentences.table_sentence(ride)}")
     if not report:
         terminal.line("Add --report FILE.html for the spectra and distributions.", "dim")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @click.command("synthesize")
-@click.argument("files", metavar="[FILE...]", nargs=-1, type=PATH)
+@click.argument("files", metavar="[LOG]...", nargs=-1, type=PATH)
 @out_option("The signal to write: .csv, .wav, .uff or .parquet.", required=True)
 @click.option(
     "--seconds",
@@ -38,9 +38,9 @@ if TYPE_CHECKING:
     default=1.0,
     help="Raise the level, so that the signal does the fatigue damage of FACTOR times its length.",
 )
-@click.option("--max-acceleration", type=float, metavar="G", help="The shaker's peak, loaded.")
+@click.option("--max-acceleration", type=float, metavar="G", help="The shaker's peak under load.")
 @click.option("--max-velocity", type=float, metavar="M/S", help="The shaker's peak velocity.")
-@click.option("--max-stroke", type=float, metavar="MM", help="Its stroke, from peak to peak.")
+@click.option("--max-stroke", type=float, metavar="MM", help="Its stroke, peak to peak.")
 @click.option(
     "--out-rate", type=float, metavar="HZ", help="The signal's sample rate.  [default: the ride's]"
 )
@@ -75,7 +75,7 @@ def command(
     if bool(files) == bool(standard):
         raise click.UsageError("give either the recordings of a ride or --standard NAME")
     if standard and pooling != Pooling():
-        raise click.UsageError("--axis, --model, --standstill and --no-idling go with a ride")
+        raise click.UsageError("--axis, --model, --standstill and --no-idling need a ride")
     logs, limits = logs_in(files), shocks.ShakerLimits(max_acceleration, max_velocity, max_stroke)
     require_writable(out)
     check_outputs([out, report], [*logs, pooling.model])
@@ -91,15 +91,16 @@ def command(
         full_scale = write_signal(signal, out, progress=progress)
     if report:
         pages.write_signal_page(signal, report, full_scale=full_scale)
-        terminal.note(f"Wrote {report}")
     document = plain(signal) | {"out": out, "full_scale": full_scale, "report": report}
-    terminal.emit(document, lambda: _show(signal, out, full_scale), as_json=as_json)
+    terminal.emit(
+        document, lambda: _show(signal, out, full_scale), as_json=as_json, written=[out, report]
+    )
 
 
 def _show(signal: "ShakerSignal", out: Path, full_scale: float | None) -> None:
     from unshaken.report.shaker import sentences
 
-    terminal.line(f"Wrote {out}: {sentences.signal_headline(signal)}", "bold")
+    terminal.line(f"{out}: {sentences.signal_headline(signal)}", "bold")
     names, values = zip(*sentences.signal_figures(signal), strict=True)
     terminal.table(names, [values])
     terminal.line(sentences.agreement_sentence(signal))

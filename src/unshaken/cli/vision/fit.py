@@ -41,8 +41,7 @@ def command(
     result = vision.fit(table, criterion, method=method)
     if report:
         write_fit_page(result, report)
-        terminal.note(f"Wrote {report}")
-    terminal.emit(result, lambda: _show(result), as_json=as_json)
+    terminal.emit(result, lambda: _show(result), as_json=as_json, written=[report])
 
 
 def _judge_again(saved: Path, criterion: "Criterion", report: Path | None, as_json: bool) -> None:
@@ -54,8 +53,7 @@ def _judge_again(saved: Path, criterion: "Criterion", report: Path | None, as_js
     study = Study.load(saved, criterion)
     if report:
         write_study_page(study, report)
-        terminal.note(f"Wrote {report}")
-    terminal.emit(study, lambda: show_study(study), as_json=as_json)
+    terminal.emit(study, lambda: show_study(study), as_json=as_json, written=[report])
 
 
 def _show(result: "Fit") -> None:

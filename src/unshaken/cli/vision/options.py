@@ -47,7 +47,7 @@ gyro_option = click.option(
 
 def camera_option(purpose: str, *, required: bool = False) -> Option:
     text = f"{purpose} It sets at least exposure_ms, distance_m and field_of_view_deg."
-    return click.option("--camera", type=PATH, required=required, metavar="TOML", help=text)
+    return click.option("--camera", type=PATH, required=required, metavar="FILE.toml", help=text)
 
 
 def _share(flag: str, default: float, text: str) -> Option:
@@ -125,11 +125,16 @@ def study_options(command: Command) -> Command:
         ),
         click.option(
             "--precision",
-            type=click.Choice(["auto", "full"]),
+            type=click.Choice(["auto", "full"], case_sensitive=False),
             default="auto",
-            help="auto uses bfloat16 where the processor has it; full is float32.",
+            help="`auto` uses bfloat16 where the processor has it, and `full` uses float32.",
         ),
-        click.option("--cache", type=PATH, metavar="DIR", help="[default: ~/.cache/unshaken]"),
+        click.option(
+            "--cache",
+            type=PATH,
+            metavar="DIR",
+            help="Where detections are kept.  [default: ~/.cache/unshaken]",
+        ),
         click.option("--no-cache", is_flag=True, help="Neither use nor keep earlier detections."),
         seed_option,
     )(with_study)

@@ -32,7 +32,7 @@ _ROUNDS, _SPARE_S = 2, 10
 @study_options
 @out_option("The test's folder. It resumes if that exists.", metavar="DIR", required=True)
 @numbers_option("--amplitude", "MM", "The amplitudes to set, peak to peak.")
-@numbers_option("--frequency", "HZ", "The frequencies. One of the two has a single value.")
+@numbers_option("--frequency", "HZ", "The frequencies. Fix one of the two; the other is swept.")
 @click.option("--source", metavar="N|URL", help="A camera's number or a stream's address.")
 @click.option(
     "--video",
@@ -53,7 +53,7 @@ _ROUNDS, _SPARE_S = 2, 10
     "--fps", type=click.FloatRange(0.01, 120), metavar="HZ", help="Play the images as a video."
 )
 @criterion_options
-@serving_options(8471)
+@serving_options(default_port=8471)
 @reading_options
 @terminal.json_option
 def command(

@@ -75,11 +75,9 @@ def command(
     )
     if out:
         write_text(out, result.series.to_polars().write_csv(float_precision=4))
-        terminal.note(f"Wrote {out}")
     if report:
         write_route_page(result, report)
-        terminal.note(f"Wrote {report}")
-    terminal.emit(result, lambda: _show(result), as_json=as_json)
+    terminal.emit(result, lambda: _show(result), as_json=as_json, written=[out, report])
 
 
 def _show(result: "RouteResult") -> None:

@@ -32,11 +32,14 @@ Numbers = list[float] | None
 @numbers_option("--frequency", "HZ", "Its frequency. Fix one of the two; the other is swept.")
 @click.option(
     "--direction",
-    type=click.Choice(["vertical", "sideways", "forward", "pitch", "yaw", "roll"]),
+    type=click.Choice(
+        ["vertical", "sideways", "forward", "pitch", "yaw", "roll"], case_sensitive=False
+    ),
     default="vertical",
-    help="Of the sine or the spectrum.",
+    show_default=True,
+    help="The direction of the sine or the spectrum.",
 )
-@click.option("--psd", type=PATH, metavar="FILE", help="Random vibration: frequency_hz and psd.")
+@click.option("--psd", type=PATH, metavar="FILE", help="A random vibration's frequency_hz and psd.")
 @click.option("--ride", type=PATH, metavar="LOG", help="Vibration as it was recorded.")
 @axis_option
 @gyro_option
@@ -50,8 +53,10 @@ Numbers = list[float] | None
     metavar="SHARE",
     help="Use no more images once the limit is known to within this.",
 )
-@click.option("--most-images", type=click.IntRange(2), metavar="N", help="Use at most this many.")
-@out_option("[default: unshaken-report/study-NAME]", metavar="DIR")
+@click.option(
+    "--most-images", type=click.IntRange(2), metavar="N", help="Use at most this many images."
+)
+@out_option("Where the study goes.  [default: unshaken-report/study-NAME]", metavar="DIR")
 @reading_options
 @terminal.json_option
 def command(
@@ -112,11 +117,11 @@ def _sweep(
 
     motions = sum(map(bool, (amplitude or frequency, psd, ride)))
     if scale and not (psd or ride):
-        raise click.UsageError("--scale goes with --psd or --ride")
+        raise click.UsageError("--scale needs --psd or --ride")
     if (axis or gyro) and not ride:
-        raise click.UsageError("--axis and --gyro go with --ride")
+        raise click.UsageError("--axis and --gyro need --ride")
     if direction != "vertical" and (ride or not motions):
-        raise click.UsageError("--direction goes with --amplitude, --frequency or --psd")
+        raise click.UsageError("--direction needs --amplitude, --frequency or --psd")
     if not (camera or motions):
         return Sweep.pixels(linear_light=linear_light), blur
     if blur or not camera or motions != 1:
