@@ -85,6 +85,20 @@ def test_hiss_on_a_lone_smooth_sensor_is_erratic():
     assert set(found(faults.detect(log_of({"a": values})))) == {("a", "erratic")}
 
 
+def test_a_fast_sensor_may_climb_steeply_again_and_again():
+    log = faults.simulate_drive(900, seed=4)
+    assert found(faults.detect(log.with_channels([log["drive torque"]]))) == []
+
+
+@pytest.mark.parametrize("late", [0, 9])
+def test_a_fast_sensor_that_leaps_away_and_back_is_found_wherever_in_a_tick(late):
+    values, starts = lively(60_000, noise=0.002), range(11_000 + late, 20_000, 1000)
+    for start in starts:
+        values[start : start + 200] += 2
+    result = faults.detect(log_of({"a": values}, rate_hz=100))
+    assert [f.start_s for f in result.faults] == pytest.approx(np.divide(starts, 100), abs=0.2)
+
+
 def test_jitter_is_no_fault():
     seconds = np.cumsum(np.random.default_rng(0).uniform(0.05, 0.15, 3000))
     assert found(faults.detect(log_of({"a": np.sin(seconds / 3)}, seconds=seconds))) == []

@@ -148,10 +148,13 @@ def _glitches(ticks: Ticks, habits: Habits) -> Iterator[Episode]:
 
 def _excursions(ticks: Ticks, habits: Habits, expected: Expectation) -> Iterator[Episode]:
     """A gentle sensor that leaps away. Once may be real, but not away and back again and again."""
-    steps = np.abs(ticks.step)
-    gentle = np.maximum(_LEAP * habits.usual[:, JUMP, TYPICAL, None], _LEAST_LEAP)
+    steps, jumps = np.abs(ticks.step), np.abs(ticks.jump)
+    # A fast sensor climbs a large step in many small jumps, so a leap needs both. One that comes
+    # late in a tick moves the level of the next.
+    heights = np.minimum(steps, np.maximum(jumps, np.roll(jumps, 1, axis=1)))
+    is_steep = (heights > _LEAP * habits.usual[:, JUMP, TYPICAL, None]) & (steps > _LEAST_LEAP)
     wild = (np.abs(ticks.level) > _WILD) & (steps > 1)
-    leaps = wild | ((steps > gentle) & (np.abs(ticks.step - expected.mean[1]) > steps / 2))
+    leaps = wild | (is_steep & (np.abs(ticks.step - expected.mean[1]) > steps / 2))
     leaps[:, :_CALM_TICKS] = False
     for sensor in np.flatnonzero(leaps.any(axis=1)).tolist():
         own = ticks.level[sensor], steps[sensor], wild[sensor], leaps[sensor].nonzero()[0]
