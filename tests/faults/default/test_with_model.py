@@ -180,18 +180,21 @@ def test_a_saved_model_judges_as_before(model, healthy, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "damage"),
+    ("names", "damage"),
     [
         ("0/0/neighbours", lambda a: a + 99),
         ("0/1/first", lambda a: a[:, 1:]),
         ("0/usual", lambda a: a * np.nan),
+        ("0/0/ridge", lambda a: a * 0),
+        ("0/0/first 0/0/second 0/0/last 0/0/mean 0/0/covariance", lambda a: a[:0]),
     ],
 )
-def test_a_damaged_model_is_refused(model, tmp_path, name, damage):
+def test_a_damaged_model_is_refused(model, tmp_path, names, damage):
     path = tmp_path / "car.model"
     model.save(path)
     file = load_model(path, lambda file: file, job="faults", newest_version=1)
-    save_model(path, replace(file, arrays={**file.arrays, name: damage(file.arrays[name])}))
+    damaged = {name: damage(file.arrays[name]) for name in names.split()}
+    save_model(path, replace(file, arrays={**file.arrays, **damaged}))
     with pytest.raises(InputError, match="damaged"):
         faults.load(path)
 

@@ -145,7 +145,9 @@ def _virtual(arrays: Arrays, prefix: str, channel_count: int) -> VirtualSensor:
     if ((neighbours < 0) | (neighbours >= channel_count)).any():
         raise ValueError("a neighbour does not exist")
     (folds, _, width), known = arrays[prefix + "first"].shape, len(neighbours) * TRAITS
-    columns = known + TARGETS
+    columns, ridge = known + TARGETS, float(arrays[prefix + "ridge"])
+    if not (folds and width and ridge > 0):
+        raise ValueError("a virtual sensor is empty, or cannot be solved")
     layers = {
         "first": (folds, columns + len(neighbours) + 1, width),
         "second": (folds, width + 1, width),
@@ -163,7 +165,7 @@ def _virtual(arrays: Arrays, prefix: str, channel_count: int) -> VirtualSensor:
         float(arrays[prefix + "error_share"]),
         centre,
         scale,
-        LinearPart(mean, covariance, float(arrays[prefix + "ridge"])),
+        LinearPart(mean, covariance, ridge),
         Layers(*_shaped(arrays, prefix, layers)),
         rest,
         floor,
