@@ -10,8 +10,10 @@ from unshaken.core.arrays import BoolArray, FloatArray
 from unshaken.formats.binary.value_names import means_no_reading
 
 _ALL_INVALID_FLAG = 1
-# A long group is read in parts, since all at once would be in memory three times.
-_PASSES, _BYTES_AT_ONCE = 16, 1 << 21
+# A long group is read in parts, since all at once would be in memory three times. Each channel
+# is picked out of a part on its own, so a part should fit the cache, unless records are so wide
+# that the calls would cost more.
+_PASSES, _BYTES_AT_ONCE, _ENOUGH_RECORDS = 16, 1 << 21, 1 << 14
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ def read_group(file: Any, number: int, indices: Collection[int]) -> Records:
     count, wanted = _records_present(group), [(None, number, index) for index in indices]
     records = Records(np.empty(count), {}, {}, {})
     record_bytes = max(group.channel_group.samples_byte_nr + _flag_bytes(group), 1)
-    step = max(count // _PASSES, _BYTES_AT_ONCE // record_bytes) + 1
+    step = max(min(count // _PASSES, _ENOUGH_RECORDS), _BYTES_AT_ONCE // record_bytes) + 1
     # Left to join fragments itself, asammdf loses all invalidation bits if the first has none set.
     file.configure(read_fragment_size=step * record_bytes)
     for start in range(0, count, step):
