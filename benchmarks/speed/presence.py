@@ -101,7 +101,7 @@ def learning(bench: Bench) -> None:
         bench.time("learn a plan", size, python=partial(presence.learn, floor), command=command)
     # A walk's readings grow with the square of the floor, so the probes grow in its place.
     (floor := presence.office_floor()).save(site)
-    for size in sizes(1, 5, "{} probes/s".format):
+    for size in sizes(1, 5, "probes at {} Hz".format):
         tables = presence.simulate(
             floor, presence.Scenario(0.01, probes_per_s=size.amount)
         ).tables()

@@ -10,7 +10,7 @@ from pathlib import Path
 PAGE = Path(__file__).parents[2] / "docs" / "python.md"
 MARK = "<!-- `make reference` writes what follows from the docstrings. -->\n"
 JOBS = ("faults", "shocks", "vision", "diagnose", "presence")
-OTHERS = ("formats", "report", "dsp", "live", "fleet", "phone", "rig")
+OTHERS = ("formats", "report", "dsp", "live", "phone", "rig")
 PACKAGES = ("unshaken", *(f"unshaken.{name}" for name in (*JOBS, *OTHERS)))
 LONGEST_DEFAULT = 12
 VAGUE = {"None", "NDArray", "Union", "Any", "Optional", "Iterator"}

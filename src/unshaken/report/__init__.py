@@ -7,6 +7,9 @@ from unshaken.core.lazy import lazy_exports
 if TYPE_CHECKING:
     from unshaken.report.check.folder import write_check as write_check
     from unshaken.report.diagnosis import write_diagnosis_page as write_diagnosis_page
+    from unshaken.report.fault_evaluation import (
+        write_fault_evaluation_page as write_fault_evaluation_page,
+    )
     from unshaken.report.occupancy import write_occupancy_page as write_occupancy_page
     from unshaken.report.shaker.profile_page import write_profile_page as write_profile_page
     from unshaken.report.shaker.signal_file import write_signal as write_signal
@@ -23,6 +26,7 @@ __getattr__, __dir__, __all__ = lazy_exports(
     {
         "check.folder": ["write_check"],
         "diagnosis": ["write_diagnosis_page"],
+        "fault_evaluation": ["write_fault_evaluation_page"],
         "occupancy": ["write_occupancy_page"],
         "shaker.profile_page": ["write_profile_page"],
         "shaker.signal_file": ["write_signal"],

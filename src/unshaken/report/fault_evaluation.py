@@ -14,7 +14,7 @@ _GOOD_F1, _FAIR_F1 = 0.9, 0.7
 _ALARMS_SHOWN = 10
 
 
-def write_evaluation(
+def write_fault_evaluation_page(
     result: Evaluation, path: PathLike, *, inputs: Iterable[PathLike] = ()
 ) -> None:
     """Write the evaluation as one self-contained page."""

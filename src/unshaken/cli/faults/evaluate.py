@@ -78,7 +78,7 @@ def command(
     """
     from unshaken import faults, formats
     from unshaken.faults import evaluation
-    from unshaken.report.fault_evaluation import write_evaluation
+    from unshaken.report.fault_evaluation import write_fault_evaluation_page
 
     paths = logs_in(files)
     check_outputs([report], [*paths, model, labels])
@@ -100,9 +100,8 @@ def command(
             progress=progress,
         )
     if report:
-        write_evaluation(result, report)
-        terminal.note(f"Wrote {report}")
-    terminal.emit(result, lambda: _show(result), as_json=as_json)
+        write_fault_evaluation_page(result, report)
+    terminal.emit(result, lambda: _show(result), as_json=as_json, written=[report])
 
 
 def _show(result: "Evaluation") -> None:

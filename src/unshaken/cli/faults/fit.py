@@ -52,14 +52,14 @@ def command(
         model = faults.fit(logs, progress=progress, **how)
     model.save(out)
     summary = model.summary()
-    terminal.emit({"model": out, **summary}, lambda: _show(summary, out), as_json=as_json)
+    terminal.emit({"model": out, **summary}, lambda: _show(summary), as_json=as_json, written=[out])
 
 
-def _show(summary: dict[str, Any], out: Path) -> None:
+def _show(summary: dict[str, Any]) -> None:
     from unshaken.core.wording import counted, duration
     from unshaken.report.sentences import listing
 
-    terminal.line(f"Learned {counted(len(summary['sensors']), 'sensor')}; wrote {out}", "bold")
+    terminal.line(f"Learned {counted(len(summary['sensors']), 'sensor')}", "bold")
     if summary["method"] == "default":
         _show_default(summary)
     else:

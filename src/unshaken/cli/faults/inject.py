@@ -13,7 +13,7 @@ from unshaken.cli.reading import Reader, reading_options
 
 
 @click.command("inject")
-@click.argument("file", type=PATH)
+@click.argument("file", metavar="LOG", type=PATH)
 @out_option("The copy: CSV, Parquet or WAV.", required=True)
 @click.option(
     "--labels",
@@ -53,11 +53,10 @@ def command(
         sensors = counted(len({fault.channel for fault in broken.faults}), "sensor")
         terminal.line(f"Planted {counted(len(broken.faults), 'fault')} in {sensors}", "bold")
         terminal.line("  " + ", ".join(f"{count} × {kind}" for kind, count in kinds.most_common()))
-        terminal.line(f"Wrote {out} and {labels}")
 
     planted = [
         row | {"channel": fault.channel}
         for row, fault in zip(table.drop("source").to_dicts(), broken.faults, strict=True)
     ]
     document = {"source": log.source, "out": out, "labels": labels, "faults": planted}
-    terminal.emit(document, show, as_json=as_json)
+    terminal.emit(document, show, as_json=as_json, written=[out, labels])

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @click.command("repair")
-@click.argument("file", type=PATH)
+@click.argument("file", metavar="LOG", type=PATH)
 @out_option("The copy: CSV or Parquet.", required=True)
 @model_option("faults fit")
 @settings_option
@@ -50,7 +50,7 @@ def command(
     ]
 
     def show() -> None:
-        terminal.line(f"Changed {counted(len(counts), 'sensor')}; wrote {out}", "bold")
+        terminal.line(f"Changed {counted(len(counts), 'sensor')}", "bold")
         if counts:
             rows = [(name, f"{replaced:,}", f"{emptied:,}") for name, replaced, emptied in counts]
             terminal.table(
@@ -59,4 +59,4 @@ def command(
 
     changed = [dict(zip(("channel", "replaced", "emptied"), row, strict=True)) for row in counts]
     document = {"source": log.source, "out": out, "changed": changed, "faults": result.faults}
-    terminal.emit(document, show, as_json=as_json)
+    terminal.emit(document, show, as_json=as_json, written=[out])
