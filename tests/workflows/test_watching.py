@@ -318,6 +318,31 @@ def test_a_finished_watch_takes_no_more():
         watch.update()
 
 
+def test_noise_that_ends_with_a_block_is_not_faulty_until_the_next_one():
+    signals = rig(2300)
+    noise = np.random.default_rng(0).normal(0, np.ptp(signals["outlet"]) / 4, 40)
+    signals["outlet"][982:1022] += noise
+    watch, states = Watch(MODEL), {}
+    for chunk in every(1, log_of(signals)):
+        opened = watch.update(chunk).faults("opened")
+        states[round(chunk.end_s)] = conditions(watch).get("outlet"), len(opened)
+    assert sum(opened for _, opened in states.values()) == 1
+    assert states[102][0] == "suspect"
+    assert {states[second][0] for second in range(130, 210)} == {"sound"}
+
+
+def test_noise_that_goes_on_is_never_shown_as_sound():
+    signals = rig(3500)
+    signals["outlet"][900:] += np.random.default_rng(0).normal(
+        0, np.ptp(signals["outlet"]) / 8, 2600
+    )
+    told = follow(Watch(MODEL), every(1, log_of(signals)))
+    later = [state for at_s, news in told if at_s > 95 for state in news.sensors]
+    assert {state.condition for state in later if state.channel == "outlet"} - {"suspect"} == {
+        "faulty"
+    }
+
+
 def test_a_sensor_that_is_faulty_at_the_end_is_not_shown_as_sound_afterwards():
     columns, watch = rig(600), Watch(MODEL)
     columns["inlet"][500:] = columns["inlet"][500]

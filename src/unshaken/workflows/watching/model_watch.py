@@ -12,6 +12,7 @@ from unshaken.workflows.watching.news import Condition, SensorState
 
 TOO_LITTLE = "too little of it has been seen"
 _NEW_STATE = "the machine is in a state that has yet to be learned"
+_NOISE = ("spike", "erratic")
 
 
 class ModelWatch:
@@ -95,6 +96,8 @@ class ModelWatch:
         # The end of the stream closes a fault, but does not mend the sensor.
         lasting = [f for f in self._final if f.channel == name and glances.is_recent(f)]
         certain, early = glances.watch.book.faults[name] or lasting, glances.current(name)
+        # A fault stays open until the next block, but a glance can tell that noise has ceased.
+        certain = [f for f in certain if early or f.kind not in _NOISE or glances.is_recent(f)]
         causes: tuple[tuple[Condition, Sequence[Fault | Forecast]], ...] = (
             ("faulty", certain),
             ("wearing", [wearing] if wearing else []),

@@ -23,7 +23,7 @@ function draw(card, sensor, trace, faults) {
   if (card.plot.hidden) return;
   const marks = faults.map(({ details, tone }) => ({
     start: details.start_s,
-    end: details.stage === "closed" ? details.end_s : trace.x.at(-1),
+    end: details.stage === "closed" || sensor.condition === "sound" ? details.end_s : trace.x.at(-1),
     colour: tone === "bad" ? "red" : "orange",
   }));
   card.marks.splice(0, Infinity, ...marks);
