@@ -94,14 +94,12 @@ def _check_one(
     reading: dict[str, Any],
     **options: Any,
 ) -> None:
-    from unshaken import faults, shocks
     from unshaken.formats import read
     from unshaken.report.check.folder import REPORT, write_check
     from unshaken.report.check.summary import Summary
-    from unshaken.workflows.check import check
+    from unshaken.workflows.check import check, load_models
 
-    fault_model = faults.load(model) if model else None
-    ride_model = shocks.load(shock_model) if shock_model else None
+    fault_model, ride_model = load_models(model, shock_model)
     unwritten: list[str] = []
 
     def check_log(log: Path) -> "Summary":

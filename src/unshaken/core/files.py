@@ -24,6 +24,8 @@ def refuse_to_replace(target: PathLike, inputs: Iterable[PathLike]) -> None:
         raise InputError(f"cannot write {target}: the folder {existing} is read-only")
     if path.exists() and any(Path(other).exists() and path.samefile(other) for other in inputs):
         raise InputError(f"{target} is also an input and will not be replaced; write elsewhere")
+    if path.exists() and not path.is_file():
+        raise InputError(f"{target} is not a regular file; name a file to write")
 
 
 @contextmanager
@@ -31,8 +33,6 @@ def atomic_write(target: PathLike, *, inputs: Iterable[PathLike] = ()) -> Iterat
     """Yield a scratch path with the target's suffix, which becomes `target` only on success."""
     refuse_to_replace(target, inputs)
     path = Path(target).resolve()
-    if path.exists() and not path.is_file():
-        raise InputError(f"{target} is not a regular file; name a file to write")
     scratch = path.with_name(f".partial-{secrets.token_hex(4)}{''.join(path.suffixes[-2:])}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

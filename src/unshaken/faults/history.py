@@ -10,14 +10,13 @@ import numpy as np
 from unshaken.core.channel import Channel
 from unshaken.core.findings import Fault
 from unshaken.core.tape import Table, Tape, copied
+from unshaken.faults.default.lanes import SHORTEST_TICK_S
 from unshaken.faults.screening import MIN_SAMPLES
 
 # The latest rows cover all that awaits its verdict. Older ones leave a piece at a time.
 _RECENT_TICKS, _PIECE_TICKS = 1400, 700
 # A model of a log learns from about this many ticks.
 _ENOUGH_TICKS = 6000
-# However fast a clock is, its ticks last this long once there is a minute of it.
-_LEAST_TICK_S = 0.1
 # A clock that goes back further than this was reset.
 _RESET_S = 60.0
 _MOST_PIECES, _MOST_VALUES = 7, 1 << 23
@@ -99,7 +98,7 @@ class History:
     ) -> None:
         # Rows are counted and not seconds, so that a pause pushes nothing out.
         step_s = 1 / (table.time.sliced(slice(-_PIECE_TICKS, None)).rate_hz or 1)
-        tick_s = max(_LEAST_TICK_S, step_s, *(ticks_s.get(name, 0) for name in table.columns))
+        tick_s = max(SHORTEST_TICK_S, step_s, *(ticks_s.get(name, 0) for name in table.columns))
         kept = max(_RECENT_TICKS * tick_s, 2 * self._least_s) / step_s
         rows = round(_PIECE_TICKS * tick_s / step_s)
         while len(table) > kept + rows:
@@ -116,7 +115,7 @@ class History:
 
     def _is_young(self, table: Table) -> bool:
         age_s = table.latest_s - self._began_s[table]
-        return table.received < _ENOUGH_TICKS or age_s < _ENOUGH_TICKS * _LEAST_TICK_S
+        return table.received < _ENOUGH_TICKS or age_s < _ENOUGH_TICKS * SHORTEST_TICK_S
 
 
 def _cut(channels: list[Channel], rows: slice) -> list[Channel]:

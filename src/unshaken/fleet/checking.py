@@ -12,7 +12,7 @@ from unshaken.core.findings import Forecast
 from unshaken.core.progress import Progress, no_progress
 from unshaken.core.wording import counted
 from unshaken.fleet.ordering import in_order
-from unshaken.fleet.recipe import Recipe, load_models
+from unshaken.fleet.recipe import Recipe
 from unshaken.fleet.records import Records
 from unshaken.fleet.results import FleetResult
 from unshaken.fleet.vehicles import Garage, find_vehicles
@@ -23,7 +23,8 @@ from unshaken.report.check.folder import FILES
 from unshaken.report.check.summary import read_clock
 from unshaken.report.fleet.pages import write_fleet_pages
 from unshaken.report.fleet.table import TABLE, write_table
-from unshaken.workflows.settings import Settings
+from unshaken.workflows.check import load_models
+from unshaken.workflows.settings import Settings, as_settings
 from unshaken.workflows.trends.following import Drive, follow
 from unshaken.workflows.trends.results import Trend, Vehicle
 
@@ -112,11 +113,9 @@ def _recipe(
 ) -> Recipe:
     if not all(isinstance(path or "", str | os.PathLike) for path in (model, shock_model)):
         raise InputError("workers load models from their files; save the model and give its path")
-    if not isinstance(settings, Settings):
-        settings = Settings() if settings is None else Settings.load(settings)
+    settings = as_settings(settings)
     fault_file, shock_file = (Path(path) if path else None for path in (model, shock_model))
-    if fault_file or shock_file:
-        load_models(fault_file, shock_file)  # so that a damaged one is named once, and at once
+    load_models(fault_file, shock_file)  # so that a damaged one is named once, and at once
     reading = {**reading, "dbc": _paths(reading.get("dbc") or ())}
     return Recipe(fault_file, shock_file, settings, as_patterns(axis) or None, positions, reading)
 

@@ -15,11 +15,11 @@ from typing import Any
 from unshaken.core.errors import UnshakenError, UnshakenWarning, describe_failure
 from unshaken.core.version import __version__
 from unshaken.fleet.digests import digest
-from unshaken.fleet.recipe import Recipe, load_models
+from unshaken.fleet.recipe import Recipe
 from unshaken.fleet.records import Record
 from unshaken.report.check.summary import Summary
 from unshaken.report.fleet.entries import Entry
-from unshaken.workflows.check import check
+from unshaken.workflows.check import check, load_models
 from unshaken.workflows.trends.sketch import Sketch
 
 # Warnings are caught for a whole process, so its threads take one log at a time.

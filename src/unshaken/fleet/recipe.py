@@ -4,14 +4,11 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from unshaken.core.version import __version__
 from unshaken.fleet.digests import digest
 from unshaken.workflows.settings import Settings
-
-if TYPE_CHECKING:
-    from unshaken import faults, shocks
 
 
 @dataclass(frozen=True)
@@ -36,11 +33,3 @@ class Recipe:
         options = self.settings, self.axis, self.positions, reading
         files = bool(self.model), bool(self.shock_model), *digests.values()
         return hashlib.sha256(ascii((__version__, options, files)).encode()).hexdigest()
-
-
-def load_models(
-    model: Path | None, shock_model: Path | None
-) -> "tuple[faults.Model | None, shocks.Model | None]":
-    from unshaken import faults, shocks
-
-    return faults.load(model) if model else None, shocks.load(shock_model) if shock_model else None

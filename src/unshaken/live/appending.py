@@ -23,8 +23,6 @@ class Appender:
 
     def __init__(self, path: Path, complain: Complain, *, is_new: bool = False) -> None:
         refuse_to_replace(path, ())
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path} is not a regular file; name a file to write")
         self.path, self._complain = path, complain
         try:
             path.parent.mkdir(parents=True, exist_ok=True)

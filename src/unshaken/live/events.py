@@ -8,6 +8,7 @@ from typing import Any, Literal
 from unshaken.core.findings import Fault, Forecast, Shock
 from unshaken.core.plain import plain, to_json
 from unshaken.core.wording import amount
+from unshaken.report.check.summary import clocks_of
 from unshaken.report.sentences import Clock, Tone, kind_name, moment, outlook, stretch, tone_of
 from unshaken.workflows.watching import Alert, News, SensorState
 
@@ -63,8 +64,7 @@ class Standing:
 def with_clocks(finding: Fault | Forecast | Shock, clock_at: Clock) -> dict[str, Any]:
     """A finding with the keys that `check` gives it."""
     row = plain(finding)
-    times = [key for key in ("start_s", "end_s", "peak_s", "fails_at_s") if key in row]
-    return row | {f"{key.removesuffix('_s')}_clock": clock_at(row[key]) for key in times}
+    return row | clocks_of(row, clock_at)
 
 
 def of_news(news: News, clock_at: Clock) -> Iterator[Event]:

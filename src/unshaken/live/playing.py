@@ -21,6 +21,7 @@ from unshaken.core.files import PathLike
 from unshaken.core.names import is_position
 from unshaken.core.recording import Recording
 from unshaken.core.timebase import TimeBase
+from unshaken.formats.ends import first_bytes
 from unshaken.live.intake.inbox import CYCLE_S
 
 _VALUES_A_MESSAGE = 10_000
@@ -134,7 +135,6 @@ def _cells(values: FloatArray) -> list[float | None]:
 def _may_be_radio_log(path: Path) -> bool:
     if not path.is_file() or not os.access(path, os.R_OK):
         return False
-    with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES).replace(b"\0", b"").lower()
+    head = first_bytes(path, _HEAD_BYTES).replace(b"\0", b"").lower()
     is_named = re.search(rb"\btx\b", head) and re.search(rb"\brx\b", head)
     return bool(is_named) or path.suffix.lower() in _WORKBOOKS

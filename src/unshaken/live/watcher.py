@@ -14,6 +14,7 @@ from unshaken import presence
 from unshaken.core.errors import InputError
 from unshaken.core.files import PathLike
 from unshaken.core.findings import Fault, Findings, Forecast, Shock
+from unshaken.formats.ends import first_bytes
 from unshaken.live.appending import Journal
 from unshaken.live.audience import Audience
 from unshaken.live.events import Event, Standing
@@ -42,10 +43,7 @@ if TYPE_CHECKING:
 
 def _is_model(path: Path) -> bool:
     """A model that was cut short still begins as a zip file does."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(4) == b"PK\3\4"
+    return path.is_file() and first_bytes(path, 4) == b"PK\3\4"
 
 
 class Watcher:

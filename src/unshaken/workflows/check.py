@@ -13,7 +13,7 @@ from unshaken.core.plain import NOT_IN_JSON
 from unshaken.core.recording import Recording
 from unshaken.faults.results import SensorReview
 from unshaken.shocks.results import Vibration
-from unshaken.workflows.settings import Settings
+from unshaken.workflows.settings import Settings, as_settings
 
 Verdict = Literal["faulty", "wearing", "incomplete", "sound", "not_evaluated"]
 _PATH = (str, os.PathLike)
@@ -62,6 +62,16 @@ class CheckResult:
         return "incomplete" if self.faults else "sound"
 
 
+def load_models(
+    model: "faults.Model | PathLike | None", shock_model: "shocks.Model | PathLike | None"
+) -> "tuple[faults.Model | None, shocks.Model | None]":
+    """A path stands for the model that it holds."""
+    return (
+        faults.load(model) if isinstance(model, _PATH) else model,
+        shocks.load(shock_model) if isinstance(shock_model, _PATH) else shock_model,
+    )
+
+
 def check(
     recording: Recording | PathLike,
     model: "faults.Model | PathLike | None" = None,
@@ -84,9 +94,8 @@ def check(
 
     whole = read(recording) if isinstance(recording, _PATH) else recording
     whole.require_time()
-    rules = Settings.load(settings) if isinstance(settings, _PATH) else settings or Settings()
-    model = faults.load(model) if isinstance(model, _PATH) else model
-    shock_model = shocks.load(shock_model) if isinstance(shock_model, _PATH) else shock_model
+    rules = as_settings(settings)
+    model, shock_model = load_models(model, shock_model)
 
     prepared = rules.prepare(whole)
     health = faults.detect(prepared, model, limits=rules.limits(prepared))

@@ -1,6 +1,7 @@
 """The TOML settings file: what to ignore, what is already known, and how to scale raw counts."""
 
 import math
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -143,6 +144,11 @@ class Settings:
         matching = [key for key in self.channels if name_matches(name, key)]
         matching.sort(key=lambda key: (key != name, key.casefold() != name.casefold()))
         return self.channels[matching[0]] if matching else ChannelSettings()
+
+
+def as_settings(given: Settings | PathLike | None) -> Settings:
+    """A path stands for what it holds, and None for no settings."""
+    return Settings.load(given) if isinstance(given, str | os.PathLike) else given or Settings()
 
 
 def _parse(document: Any) -> Settings:

@@ -10,7 +10,7 @@ from unshaken.core.timebase import TimeBase
 from unshaken.faults.traits import Traits
 
 # Faster sensors are summarised ten times a second; their spikes are still found by the sample.
-_SHORTEST_TICK_S = 0.1
+SHORTEST_TICK_S = 0.1
 # A short log is cut finer than that, to have this many ticks to learn from.
 _FEWEST_TICKS = 600
 # Paces within this ratio are alike: of sensors in a lane, and of logs under one model.
@@ -54,7 +54,7 @@ def plan_lanes(
     sensors: Sequence[Traits], context: Sequence[Traits], duration_s: float
 ) -> list[Lane]:
     """The lanes, fastest first. Each has the sensors of faster lanes among its context."""
-    shortest_s = min(_SHORTEST_TICK_S, duration_s / _FEWEST_TICKS)
+    shortest_s = min(SHORTEST_TICK_S, duration_s / _FEWEST_TICKS)
     waiting = _with_shared_hold(sensors)
     ticks_s = {s.name: s.update_s * max(round(shortest_s / s.update_s), 1) for s in waiting}
     lanes: list[Lane] = []

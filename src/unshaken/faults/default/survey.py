@@ -30,8 +30,9 @@ class Survey:
 
 def survey(recordings: Sequence[Recording]) -> Survey:
     names = list(dict.fromkeys(name for recording in recordings for name in recording.names))
-    by_name = [{channel.name: channel for channel in recording} for recording in recordings]
-    appearances = [{i: log[name] for i, log in enumerate(by_name) if name in log} for name in names]
+    appearances = [
+        {i: log[name] for i, log in enumerate(recordings) if name in log} for name in names
+    ]
     sensors, context = list[Traits](), list[Traits]()
     exempt, dead = {}, {}
     kept: list[list[Channel]] = [[] for _ in recordings]

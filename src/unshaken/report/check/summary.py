@@ -78,6 +78,12 @@ class Summary:
         )
 
 
+def clocks_of(row: dict[str, Any], clock_at: Clock) -> dict[str, str | None]:
+    """The wall clock at each of a finding's times, under the keys that its JSON has for them."""
+    times = (key for key in ("start", "end", "peak", "fails_at") if f"{key}_s" in row)
+    return {f"{key}_clock": clock_at(row[f"{key}_s"]) for key in times}
+
+
 def read_clock(text: str | None) -> datetime | time | None:
     """What `Recording.clock_at` wrote."""
     if text is None:
@@ -156,7 +162,5 @@ def _document(result: CheckResult, clock_at: Clock) -> dict[str, Any]:
         **plain(result),
     }
     for row in (*document["faults"], *document["forecasts"], *document["shocks"]):
-        for key in ("start", "end", "peak", "fails_at"):
-            if f"{key}_s" in row:
-                row[f"{key}_clock"] = clock_at(row[f"{key}_s"])
+        row |= clocks_of(row, clock_at)
     return document

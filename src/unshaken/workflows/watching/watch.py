@@ -1,7 +1,6 @@
 """Following a stream: sensor faults first, then the shocks that a sound accelerometer felt."""
 
 import math
-import os
 from collections.abc import Iterable, Sequence
 
 from unshaken import faults, shocks
@@ -13,7 +12,8 @@ from unshaken.core.recording import Recording
 from unshaken.faults.apprentice import Apprentice
 from unshaken.faults.following import Follower, rehearse
 from unshaken.shocks.following import ShockFollower, ShockNews
-from unshaken.workflows.settings import Settings
+from unshaken.workflows.check import load_models
+from unshaken.workflows.settings import Settings, as_settings
 from unshaken.workflows.watching.changes import Changes
 from unshaken.workflows.watching.model_watch import TOO_LITTLE, ModelWatch
 from unshaken.workflows.watching.news import Alert, News, SensorState
@@ -22,7 +22,6 @@ from unshaken.workflows.watching.routing import Router
 from unshaken.workflows.watching.silence import LEAST_SILENCE_S, Silences
 
 WARM_UP_S = 60.0
-_PATH = (str, os.PathLike)
 
 
 class Watch:
@@ -48,9 +47,8 @@ class Watch:
         warm_up_s: float = WARM_UP_S,
     ) -> None:
         require_positive("the warm-up", warm_up_s)
-        rules = Settings.load(settings) if isinstance(settings, _PATH) else settings or Settings()
-        model = faults.load(model) if isinstance(model, _PATH) else model
-        shock_model = shocks.load(shock_model) if isinstance(shock_model, _PATH) else shock_model
+        rules = as_settings(settings)
+        model, shock_model = load_models(model, shock_model)
         self._preparer, self._changes = Preparer(rules), Changes(rules)
         apprentice = Apprentice(self._preparer.limits, warm_up_s)
         self._models, self._router = [ModelWatch(apprentice.follower, apprentice)], None
