@@ -191,9 +191,8 @@ def measure(bench: Bench) -> None:
         channels at {RATE_HZ} Hz; all files but the IDE recording are generated. Memory is the
         peak of a process that only reads, above that for the one-minute log, over the size of
         the values as float64.""")
-    bench.say("""Where a virtual machine hands freed memory back to its host, as ours does, getting
-        it again adds up to two seconds to a 10 h read, and shows as growth. polars keeps its
-        memory from run to run.""")
+    bench.say("""Up to about a second of a 10 h read is system time for fresh memory. It varies
+        from run to run on our virtual machine, and shows as growth.""")
     values_mb = [size.amount * RATE_HZ * CHANNELS * 8 / 1e6 for size in every_size[1:]]
     rows = []
     for name, (small, *larger) in peaks_mb.items():
