@@ -10,7 +10,6 @@ import pytest
 # The command's frame around a body, which stands for long work at its most awkward moment.
 PROGRAM = """
 import ctypes, os, signal, time, click
-signal.signal(signal.SIGINT, signal.default_int_handler)
 from unshaken.cli.main import main
 from unshaken.core.files import atomic_write
 
